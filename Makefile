@@ -1,0 +1,91 @@
+# Installing:  make install | uninstall [PG_CONFIG=…] [DESTDIR=…];  make dist
+# Trying out:  make demo | psql | test | bench [PG=15|16|17|18 or PG_CONFIG=…];  make lint
+
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" control)
+PY ?= python3
+BUILD ?= build
+TOPICS = internal keys buckets messages deletes values mapped queries describe imports views \
+	access rotation users check context summaries facts privileges
+SCRIPT = $(BUILD)/chat_memory--$(EXTVERSION).sql
+OWN_GOALS = demo psql test lint bench dist
+
+.DEFAULT_GOAL = all
+.PHONY: $(OWN_GOALS) package install-package uninstall-package FORCE
+
+# Only installing needs a PostgreSQL on this machine.
+ifneq ($(filter-out $(OWN_GOALS),$(or $(MAKECMDGOALS),all)),)
+PG_CONFIG ?= pg_config
+MODULEDIR = extension
+DATA_built = $(BUILD)/chat_memory.control $(SCRIPT)
+EXTRA_CLEAN = $(BUILD) dist
+NO_INSTALLCHECK = 1
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error Found no PostgreSQL to install into. Pass PG_CONFIG=/path/to/pg_config)
+endif
+include $(PGXS)
+PACKAGE_DIR = $(pkglibdir)/chat_memory/$(EXTVERSION)
+
+all: package
+install: install-package
+uninstall: uninstall-package
+
+package:
+	$(PY) scripts/package.py build '$(BUILD)/package' '$(PG_CONFIG)' $(SERVER_PYTHON)
+
+install-package: package
+	$(PY) scripts/package.py install '$(BUILD)/package' '$(DESTDIR)' '$(PACKAGE_DIR)'
+
+uninstall-package:
+	rm -rf '$(DESTDIR)$(PACKAGE_DIR)'
+	-rmdir '$(DESTDIR)$(pkglibdir)/chat_memory'
+endif
+
+$(BUILD)/chat_memory.control: control
+	@mkdir -p $(BUILD)
+	cp $< $@
+
+# Always made anew, as it holds the package's path on the chosen server.
+$(SCRIPT): FORCE
+	@mkdir -p $(BUILD)
+	sed -f sql/macros.sed -e 's|@version@|$(EXTVERSION)|g' -e 's|@package@|$(PACKAGE_DIR)|' \
+		$(TOPICS:%=sql/%.sql) > $@
+
+dist:
+	@mkdir -p dist
+	git archive --prefix=chat_memory-$(EXTVERSION)/ -o dist/chat_memory-$(EXTVERSION).tar.gz HEAD
+
+# The remaining goals run in a virtual environment, which gets each dependency group once.
+VENV ?= .venv
+RUN = PG='$(PG)' PG_CONFIG='$(PG_CONFIG)' exec $(VENV)/bin/python
+
+$(VENV)/pyvenv.cfg:
+	$(PY) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
+
+$(VENV)/group-%: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip install --quiet --editable . --group $*
+	@touch $@
+
+demo: $(VENV)/group-server
+	@$(RUN) -m scripts.demo
+
+psql: $(VENV)/group-server
+	@$(RUN) -m scripts.psql $(ARGS)
+
+test: $(VENV)/group-test
+	$(RUN) -m pytest $(ARGS)
+
+bench: $(VENV)/group-bench
+	$(RUN) -m bench $(ARGS)
+
+# PS005 asks for a search_path on functions that run with the caller's rights. Our wrappers name
+# everything in full instead, since a SET clause would keep them from being inlined.
+PGSPOT_OPTIONS = --ignore PS005 --ignore-lang plpython3u
+
+lint: $(VENV)/group-lint $(SCRIPT)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	PYTHONPATH=plpython $(VENV)/bin/lint-imports --no-cache
+	$(VENV)/bin/pgspot $(PGSPOT_OPTIONS) $(SCRIPT)

@@ -1,0 +1,115 @@
+"""The doctor: what is wrong with the set-up, and the remedy."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chat_memory import VERSION
+from chat_memory.core.errors import Failure
+from chat_memory.core.keyring import SET_UP_HINT
+from chat_memory.store import db, keys
+
+# A setting, the values at which it records nothing that callers send, and what else it does.
+_LOG_SETTINGS = {
+    "log_statement": (("none", "ddl"), "logs statements"),
+    "log_min_duration_statement": (("-1",), "logs slow statements"),
+    "log_min_duration_sample": (("-1",), "logs a sample of slow statements"),
+    "log_transaction_sample_rate": (("0",), "logs a sample of transactions"),
+    "log_parameter_max_length_on_error": (("0",), "logs the parameters of failed statements"),
+    "debug_print_parse": (("off",), "logs parse trees with their values"),
+    "debug_print_rewritten": (("off",), "logs parse trees with their values"),
+    "debug_print_plan": (("off",), "logs plans with their values"),
+    "auto_explain.log_min_duration": (("-1",), "logs plans with their values"),
+    "pgaudit.log_parameter": (("off",), "logs parameters"),
+}
+
+
+class Finding(NamedTuple):
+    item: str
+    status: str
+    detail: str
+    remedy: str | None = None
+
+
+def check() -> list[Finding]:
+    db.require_superuser()
+    return [_version(), *_keys(), *_buckets(), *_logging()]
+
+
+def _version() -> Finding:
+    row = db.query(
+        """SELECT installed_version AS sql, default_version AS newest
+           FROM pg_available_extensions WHERE name = 'chat_memory'"""
+    )[0]
+    detail = f"SQL {row['sql']}, package {VERSION}"
+    if row["sql"] == row["newest"] == VERSION:
+        return Finding("version", "ok", detail)
+    detail += f", installed on the server {row['newest']}"
+    return Finding("version", "warning", detail, "ALTER EXTENSION chat_memory UPDATE;")
+
+
+def _keys() -> Iterator[Finding]:
+    state = keys.state()
+    ring, path = keys.ring(state), state["key_file"]
+    try:
+        inventory = ring.inventory()
+    except Failure as failure:
+        yield Finding("key file", "error", failure.message, failure.hint)
+        return
+    if path is None:
+        yield Finding("key file", "ok", "none is set, so keys must come from memory_unlock")
+    elif ring.from_file():
+        yield Finding("key file", "ok", f"{path} is private and outside the data directory")
+    else:
+        remedy = "Restore it from its backup or, in a new set-up, run memory_create_key()."
+        yield Finding("key file", "error", f"{path} is missing or holds no key", remedy)
+    if ring.active_id is None:
+        yield Finding("active key", "warning", "there is none", SET_UP_HINT)
+    for key_id, source, status in inventory:
+        item = f"key {key_id}" + (" (active)" if key_id == ring.active_id else "")
+        try:
+            ring.key(key_id)
+        except Failure as failure:
+            grave = status == "wrong" or (key_id == ring.active_id and path is not None)
+            yield Finding(item, "error" if grave else "warning", failure.message, failure.hint)
+        else:
+            check = "matches its check value" if status == "ok" else "has no check value yet"
+            yield Finding(item, "ok", f"{check} ({source})")
+
+
+def _buckets() -> Iterator[Finding]:
+    for row in db.query("SELECT bucket, encryption FROM chat_memory.buckets ORDER BY bucket"):
+        name, mode = row["bucket"], row["encryption"]
+        if mode == "required":
+            yield Finding(f"bucket {name}", "ok", "encryption is required")
+            continue
+        steps = [
+            f"SELECT memory_set_encryption('{name}', 'mixed');",
+            f"CALL memory_reencrypt('{name}');",
+            f"SELECT memory_set_encryption('{name}', 'required');",
+        ]
+        remedy = " ".join(steps if mode == "off" else steps[1:])
+        yield Finding(f"bucket {name}", "warning", f"encryption is {mode}", remedy)
+
+
+def _logging() -> list[Finding]:
+    """Looks at this connection, and at what ALTER ROLE and ALTER DATABASE set for others."""
+    rows = db.query(
+        """SELECT name, setting, '' AS scope FROM pg_settings WHERE name = ANY ($1::text[])
+           UNION SELECT split_part(entry, '=', 1), lower(split_part(entry, '=', 2)),
+                        CASE setrole WHEN 0 THEN ' for this database'
+                                     ELSE ' for role ' || setrole::regrole END
+           FROM pg_db_role_setting, unnest(setconfig) AS entry
+           WHERE split_part(entry, '=', 1) = ANY ($1::text[])
+             AND setdatabase IN (
+                 0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+           ORDER BY 1, 3""",
+        list(_LOG_SETTINGS),
+    )
+    findings = []
+    for row in rows:
+        name, scope = row["name"], row["scope"]
+        safe, effect = _LOG_SETTINGS[name]
+        if row["setting"] not in safe:
+            detail = f"is {row['setting']}{scope}: it {effect}, which can hold messages and keys"
+            findings.append(Finding(name, "warning", detail, f"Set {name} = {safe[0]}{scope}."))
+    return findings or [Finding("logging", "ok", "bound parameters are not logged")]

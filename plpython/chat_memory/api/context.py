@@ -1,0 +1,79 @@
+"""A model's whole context in one call."""
+
+from collections.abc import Iterator
+
+from chat_memory.core import arguments, jsontext, limits, window
+from chat_memory.core.message import NATIVE, Json, to_json
+from chat_memory.core.tables import Row
+from chat_memory.store import db, reader, selection, summaries
+from chat_memory.store.bucket import Bucket, open_bucket
+from chat_memory.store.selection import Position, Selection
+
+_FIRST_PAGE = 64
+_LARGEST_PAGE = 1024
+
+
+def _message(row: Row) -> Json:
+    message = to_json(row["role"], row["message"], row["data"])
+    message.pop(NATIVE, None)
+    return message
+
+
+def _position(row: Row) -> Position:
+    return Position(row["created_at"], row["id"])
+
+
+def _opening(bucket: Bucket, chat: Selection, most: int) -> list[Row]:
+    """The system messages before the first other one; one more than `most` if there are more."""
+    count, limit = 0, 1
+    while count == limit // 2 and count <= most:
+        oldest = reader.source(bucket.table(), chat.where, limit, oldest=True)
+        roles = [row["role"] for row in db.query(f"SELECT role {oldest}", *chat.values)]
+        count = next((n for n, role in enumerate(roles) if role != "system"), len(roles))
+        limit *= 2
+    rows = reader.read(bucket, chat, min(count, most + 1), oldest=True) if count else []
+    return [row for row in rows if row["role"] == "system"]
+
+
+def _newest_first(bucket: Bucket, chat: Selection, page: int) -> Iterator[Json]:
+    older, size = chat, 0
+    while True:
+        rows = reader.read(bucket, older, page)
+        yield from map(_message, rows)
+        if len(rows) < page:
+            return
+        size += sum(len(row["message"]) + len(row["data"] or "") for row in rows)
+        limits.check_result(size)
+        older, page = chat.placed("<", _position(rows[-1])), min(page * 2, _LARGEST_PAGE)
+
+
+def context(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    max_tokens: int | None,
+    max_messages: int | None,
+) -> str:
+    opened, chat_id = open_bucket(bucket, "read"), arguments.identifier(chat_id, "chat_id")
+    chat = selection.filtered(chat_id, user_id, None, all_chats=False)
+    limit = arguments.count(max_messages, "max_messages")
+    if max_tokens is not None:
+        arguments.count(max_tokens, "max_tokens", 2**31 - 1)
+    budget = window.Budget(limit, max_tokens)
+
+    opening = _opening(opened, chat, limit)
+    head = [_message(row) for row in opening]
+    if opening:
+        chat = chat.placed(">", _position(opening[-1]))
+    if summary := summaries.read(opened, chat_id, "thread", user_id):
+        head.append({"role": "system", "content": summary["summary"]})
+        chat = chat.placed(">", Position(summary["through_at"], summary["through_id"]))
+    budget.require(head, "the opening system messages and the summary")
+
+    def newest_user() -> Json | None:
+        return next(map(_message, reader.read(opened, chat.also("role = 'user'"), 1)), None)
+
+    history = _newest_first(opened, chat, min(limit, _FIRST_PAGE))
+    result = jsontext.dump(head + window.choose(history, budget, newest_user))
+    limits.check_result(limits.utf8_size(result))
+    return result

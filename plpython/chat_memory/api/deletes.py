@@ -1,0 +1,58 @@
+"""The four deletes."""
+
+from chat_memory.core import arguments
+from chat_memory.store import db, eraser, reader, selection
+from chat_memory.store.bucket import open_bucket
+
+
+def delete_oldest(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    role: str | None,
+    all_chats: bool | None,
+    max_messages: int | None,
+    confirm: bool | None,
+) -> int:
+    opened = open_bucket(bucket, "write")
+    wanted = selection.filtered(chat_id, user_id, role, all_chats)
+    limit = arguments.count(max_messages, "max_messages")
+    arguments.confirmed(confirm)
+    oldest = reader.source(opened.table(), wanted.where, limit, oldest=True)
+    ids = [row["id"] for row in db.query(f"SELECT id {oldest}", *wanted.values)]
+    return eraser.trim(opened, wanted.among(ids))
+
+
+def delete(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    role: str | None,
+    all_chats: bool | None,
+    older_than_hours: float | None,
+    confirm: bool | None,
+) -> int:
+    opened = open_bucket(bucket, "write")
+    wanted = selection.filtered(chat_id, user_id, role, all_chats)
+    hours = arguments.hours(older_than_hours, "older_than_hours")
+    arguments.confirmed(confirm)
+    return eraser.trim(opened, wanted.aged("<", hours))
+
+
+def delete_chat(
+    bucket: str | None, chat_id: str | None, from_id: int | None, confirm: bool | None
+) -> int:
+    opened, wanted = open_bucket(bucket, "write"), selection.of_chat(chat_id)
+    arguments.confirmed(confirm)
+    if from_id is not None:
+        wanted = wanted.placed(">=", reader.position(opened, wanted, from_id, "from_id"))
+    return eraser.retract(opened, wanted)
+
+
+def delete_ids(
+    bucket: str | None, chat_id: str | None, ids: list[int | None] | None, confirm: bool | None
+) -> int:
+    opened = open_bucket(bucket, "write")
+    wanted = selection.of_chat(chat_id).among(arguments.row_ids(ids))
+    arguments.confirmed(confirm)
+    return eraser.retract(opened, wanted)

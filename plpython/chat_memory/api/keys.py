@@ -1,0 +1,98 @@
+"""The key file, the active key and unlocked keys."""
+
+import os
+import re
+
+from chat_memory.core import arguments, limits
+from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, Failure
+from chat_memory.core.keyring import EXTERNAL, KEY_ID, KEY_ID_RULE, SET_UP_HINT, Keys, parse_keys
+from chat_memory.core.tables import Row
+from chat_memory.store import db, keyfile, keys
+
+
+def _key_id(value: str | None) -> str:
+    if value is None or not re.fullmatch(KEY_ID, value):
+        raise Failure(BAD_ARGUMENT, KEY_ID_RULE)
+    return value
+
+
+def set_key_file(path: str | None) -> None:
+    db.require_superuser()
+    if path is not None and (not os.path.isabs(path) or keyfile.in_data_directory(path)):
+        raise Failure(
+            BAD_ARGUMENT,
+            "the key file needs an absolute path outside the data directory",
+            "Backups of the data directory must not hold it.",
+        )
+    ring = keys.ring({**keys.lock_state(), "key_file": path})
+    for key_id, key in ring.from_file().items():
+        ring.check(key_id, key)
+    if ring.active_id is not None:
+        ring.active()
+    keys.set_file(path)
+
+
+def create_key(key_id: str | None) -> str:
+    db.require_superuser()
+    wanted = None if key_id is None else _key_id(key_id)
+    state = keys.lock_state()
+    if state["key_file"] is None:
+        raise Failure(BAD_KEY, "no key file is set", SET_UP_HINT)
+    ring = keys.ring(state)
+
+    def choose_id(in_file: Keys) -> str:
+        taken = {*in_file, *ring.check_values}
+        if wanted in taken:
+            raise Failure(
+                BAD_ARGUMENT, f'key "{wanted}" exists', "A key is never replaced; use a new id."
+            )
+        numbers = [int(each[1:]) for each in taken if re.fullmatch(r"k[0-9]{1,9}", each)]
+        return wanted or f"k{max(numbers, default=0) + 1}"
+
+    created, key = keyfile.add(state["key_file"], choose_id)
+    external = created.startswith(EXTERNAL)
+    first = ring.active_id is None and not external
+    keys.register(created, key, activate=first)
+    db.notice(f"Back up {state['key_file']} now: without it, nothing can be decrypted.")
+    if not first and not external:
+        db.notice(f"Copy it to every standby, then run: SELECT memory_activate_key('{created}');")
+    return created
+
+
+def activate_key(key_id: str | None) -> None:
+    db.require_superuser()
+    chosen = _key_id(key_id)
+    if chosen.startswith(EXTERNAL):
+        raise Failure(BAD_ARGUMENT, "an external key cannot be the active key")
+    key = keys.ring(keys.lock_state()).key(chosen)
+    if len(key.secret.encode()) < limits.SECRET_BYTES:
+        raise Failure(
+            BAD_KEY,
+            f'the secret of key "{chosen}" is shorter than {limits.SECRET_BYTES} bytes',
+            "It can still decrypt. Make a stronger one with memory_create_key.",
+        )
+    keys.register(chosen, key, activate=True)
+
+
+def list_keys() -> list[Row]:
+    db.require_superuser()
+    ring = keys.ring()
+    return [
+        {
+            "key_id": key_id,
+            "active": key_id == ring.active_id,
+            "source": source,
+            "status": status,
+        }
+        for key_id, source, status in ring.inventory()
+    ]
+
+
+def unlock(document: str | None, scope: str | None) -> None:
+    chosen = arguments.choice(scope, "scope", ("transaction", "connection"))
+    text = arguments.required(document, "keys")
+    limits.check_text(text, limits.KEYS_BYTES, "the argument keys")
+    given, ring = parse_keys(text.encode(), "the argument keys"), keys.ring()
+    for key_id, key in given.items():
+        ring.check(key_id, key)
+    keys.unlock(given, chosen)

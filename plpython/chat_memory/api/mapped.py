@@ -1,0 +1,60 @@
+"""Loading the newest messages of a table that a user already has."""
+
+from contextlib import closing
+from typing import Any
+
+from chat_memory.core import arguments, limits, source_queries
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.jsontext import storable
+from chat_memory.core.layout import Decrypt, Layout, resolve
+from chat_memory.core.source_queries import Query
+from chat_memory.store import db, keys, sources
+
+Turn = tuple[str, str]
+
+
+def load_mapped(source: str | None, *options: Any) -> list[Turn]:
+    *mapping, session_id, user_id, max_messages = options
+    limit = arguments.count(max_messages, "max_messages", limits.MAPPED_MESSAGES)
+    given = sources.mapping(mapping)
+    layout = resolve(sources.look_up(source), given)
+    if (layout.session is None) != (session_id is None) or session_id == "":
+        raise Failure(
+            BAD_ARGUMENT,
+            "a session column and a session_id that is not empty go together",
+            "Pass both, or neither if the table is one conversation.",
+        )
+    if user_id == "" or (given.field if user_id is None else layout.field is None):
+        raise Failure(BAD_ARGUMENT, "field and a user_id that is not empty go together")
+    ring = keys.ring_for_decrypting_values() if user_id else None
+    decrypt = sources.decrypter(ring, user_id, session_id or "", layout.field)
+
+    def load() -> list[Turn]:
+        turns: list[Turn] = []
+        for query in source_queries.newest(layout, session_id):
+            if len(turns) < limit:
+                turns += _newest(layout, query, limit - len(turns), decrypt)
+        return turns[::-1]
+
+    return db.read_only(load)
+
+
+def _newest(layout: Layout, query: Query, wanted: int, decrypt: Decrypt) -> list[Turn]:
+    """Only Python can tell which rows are skipped, so read further back until there are enough."""
+    limit = wanted
+    while True:
+        turns: list[Turn] = []
+        seen = size = 0
+        with closing(sources.rows(query, limit)) as rows:
+            for row in rows:
+                seen += 1
+                if turn := layout.turn(row["role"], row["content"], decrypt):
+                    text = storable(turn[1])
+                    size += limits.utf8_size(text)
+                    limits.check_result(size)
+                    turns.append((turn[0], text))
+                    if len(turns) == wanted:
+                        return turns
+        if seen < limit:
+            return turns
+        limit *= 4

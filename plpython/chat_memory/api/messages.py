@@ -1,0 +1,107 @@
+"""Storing and reading messages."""
+
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any
+
+from chat_memory.core import arguments, transcript
+from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
+from chat_memory.core.message import Message, from_text, parse_batch
+from chat_memory.core.tables import Row
+from chat_memory.store import eraser, reader, selection, writer
+from chat_memory.store.bucket import open_bucket
+
+MemoryRow = tuple[Any, ...]
+_memory_row = itemgetter("id", "chat_id", "user_id", "message", "role", "created_at", "data")
+
+
+def _memory_rows(rows: Iterable[Row]) -> list[MemoryRow]:
+    return list(map(_memory_row, rows))
+
+
+def _store(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    messages: list[Message],
+    idempotency_key: str | None,
+) -> list[MemoryRow]:
+    return _memory_rows(
+        writer.append(
+            open_bucket(bucket, "write"),
+            arguments.identifier(chat_id, "chat_id"),
+            arguments.identifier(user_id, "user_id"),
+            messages,
+            arguments.optional_identifier(idempotency_key, "idempotency_key"),
+        )
+    )
+
+
+def insert(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    message: str | None,
+    role: str | None,
+    idempotency_key: str | None,
+) -> MemoryRow:
+    one = from_text(role, arguments.required(message, "message"))
+    return _store(bucket, chat_id, user_id, [one], idempotency_key)[0]
+
+
+def append(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    messages: str | None,
+    idempotency_key: str | None,
+) -> list[MemoryRow]:
+    batch = parse_batch(arguments.required(messages, "messages"))
+    return _store(bucket, chat_id, user_id, batch, idempotency_key)
+
+
+def _read(
+    bucket: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    role: str | None,
+    all_chats: bool | None,
+    max_messages: int | None,
+    max_age_hours: float | None,
+    oldest: bool | None,
+    before_id: int | None = None,
+) -> list[Row]:
+    opened = open_bucket(bucket, "read")
+    limit = arguments.count(max_messages, "max_messages")
+    wanted = selection.filtered(chat_id, user_id, role, all_chats)
+    wanted = wanted.aged(">=", arguments.hours(max_age_hours or 0, "max_age_hours"))
+    if before_id is not None:
+        among = selection.filtered(chat_id, None, None, all_chats=True)
+        wanted = wanted.placed("<", reader.position(opened, among, before_id, "before_id"))
+    rows = reader.read(opened, wanted, limit, bool(oldest))
+    return rows if oldest else rows[::-1]
+
+
+def fetch(*options: Any) -> list[MemoryRow]:
+    return _memory_rows(_read(*options))
+
+
+def text(*options: Any) -> str:
+    split = -len(transcript.Include._fields)
+    include = transcript.Include(*options[split:])
+    if not any(include):
+        raise Failure(BAD_ARGUMENT, "at least one include_ option must be true")
+    return transcript.render(_read(*options[:split]), include)
+
+
+def pop(bucket: str | None, chat_id: str | None) -> list[MemoryRow]:
+    opened, chat = open_bucket(bucket, "write"), selection.of_chat(chat_id)
+    tried = None
+    # The row is decrypted before it is deleted. If another call takes it first, go on.
+    while rows := reader.read(opened, chat, 1):
+        if rows[0]["id"] == tried:
+            raise Failure(NOT_ALLOWED, "row-level security keeps this message from being deleted")
+        tried = rows[0]["id"]
+        if eraser.retract(opened, chat.among([tried])):
+            break
+    return _memory_rows(rows)

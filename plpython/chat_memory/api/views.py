@@ -1,0 +1,98 @@
+"""Views that make a bucket look like the table of n8n or langchain-postgres."""
+
+from chat_memory.core import arguments, jsontext, langchain, limits
+from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
+from chat_memory.core.message import from_json, to_json
+from chat_memory.core.names import literal, quote
+from chat_memory.core.tables import Row
+from chat_memory.store import access, db, eraser, reader, schema, selection, writer
+from chat_memory.store.bucket import Bucket, open_bucket
+
+
+def create_view(
+    bucket: str | None,
+    view_name: str | None,
+    layout: str | None,
+    user_id_pattern: str | None,
+    current_schema: str | None,
+) -> str:
+    opened = open_bucket(bucket, "admin")
+    shape = arguments.choice(layout, "layout", langchain.LAYOUTS)
+    parts = db.value("SELECT parse_ident($1)::name[]", arguments.required(view_name, "view_name"))
+    namespace, name = parts[0] if len(parts) > 1 else current_schema, parts[-1]
+    if len(parts) > 2 or namespace is None:
+        raise Failure(BAD_ARGUMENT, "view_name must be schema.name")
+    if not db.value("SELECT has_schema_privilege($1, 'CREATE')", namespace):
+        raise Failure(NOT_ALLOWED, f"creating the view needs CREATE on schema {quote(namespace)}")
+    if user_id_pattern is not None:
+        _user_id("", user_id_pattern)
+    view = quote(namespace, name)
+    existing = db.value("SELECT to_regclass($1)::text", view)
+    if existing and existing not in schema.views(opened):
+        raise Failure(
+            BAD_ARGUMENT,
+            f'{view} exists, and is no view of bucket "{opened.name}"',
+            "Copy its rows with memory_import, then rename it.",
+        )
+    db.as_owner(lambda: _create(opened, view, shape, user_id_pattern))
+    created: str = db.value("SELECT $1::regclass::text", view)
+    return created
+
+
+def _create(bucket: Bucket, view: str, layout: str, pattern: str | None) -> None:
+    """The view is open to all, since it runs with its caller's rights on the bucket."""
+    name = literal(bucket.name)
+    # session_id stays text, as a cast would lose the index. json, unlike jsonb, holds \u0000.
+    db.execute(
+        f"""CREATE OR REPLACE VIEW {view} WITH (security_invoker) AS
+            SELECT id, chat_id AS session_id,
+                   chat_memory.view_message({name}, {literal(layout)}, chat_id, id) AS message,
+                   created_at
+            FROM {bucket.table()}"""
+    )
+    options = name if pattern is None else f"{name}, {literal(pattern)}"
+    db.execute(
+        f"""CREATE OR REPLACE TRIGGER chat_memory INSTEAD OF INSERT OR UPDATE OR DELETE ON {view}
+            FOR EACH ROW EXECUTE FUNCTION chat_memory.write_through_view({options})"""
+    )
+    access.strip("TABLE", view)
+    db.execute(f"GRANT SELECT, INSERT, DELETE ON {view} TO PUBLIC")
+
+
+def _user_id(session_id: str, pattern: str) -> str:
+    return db.value("SELECT substring($1 FROM $2)", session_id, pattern) or session_id
+
+
+def view_message(bucket: str | None, layout: str, chat_id: str | None, row_id: int) -> str | None:
+    """Reads the row itself: a function that took ciphertext would bypass row-level security."""
+    one = selection.of_chat(chat_id).also("id = {}::int8", row_id)
+    for row in reader.read(open_bucket(bucket, "read"), one, 1):
+        whole = to_json(row["role"], row["message"], row["data"])
+        return jsontext.dump(langchain.from_completion(whole, layout))
+    return None
+
+
+def write_through_view(trigger: Row) -> str:
+    bucket, *pattern = trigger["args"]
+    opened = open_bucket(bucket, "write")
+    if trigger["event"] == "DELETE":
+        old = trigger["old"]
+        gone = eraser.retract(opened, selection.of_chat(old["session_id"]).among([old["id"]]))
+        return "OK" if gone else "SKIP"
+    if trigger["event"] == "UPDATE":
+        raise Failure(BAD_ARGUMENT, "a stored message cannot be changed", "Delete it instead.")
+    new = trigger["new"]
+    if new["id"] is not None or new["created_at"] is not None:
+        raise Failure(
+            BAD_ARGUMENT,
+            "the bucket sets id and created_at",
+            "Insert only session_id and message. memory_import keeps times.",
+        )
+    chat_id = arguments.identifier(new["session_id"], "session_id")
+    document = arguments.required(new["message"], "message")
+    limits.check_text(document, limits.BATCH_BYTES, "the message")
+    message = from_json(langchain.to_completion(jsontext.parse(document, "message")))
+    user_id = _user_id(chat_id, *pattern) if pattern else chat_id
+    (row,) = writer.append(opened, chat_id, user_id, [message])
+    new.update(id=row["id"], created_at=row["created_at"])
+    return "MODIFY"

@@ -1,0 +1,1 @@
+"""Pure logic, which needs no server."""

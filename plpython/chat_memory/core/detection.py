@@ -1,0 +1,123 @@
+"""Finding the columns that a mapping leaves out. Each choice comes with its reason."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.presets import PRESETS
+from chat_memory.core.source import INTEGERS, TIMES, Column, Source
+
+_CREATED = r"(date|time)?(created?|creation|inserted)(at|on|date|time|timestamp|ts)?"
+_SENT = r"timestamp|time|ts|date|sent(at|on)?"
+_CHANGED = r"updat|delet|modif|edit|chang|expir|archiv|remov|^(read|seen)(at|on)?$"
+_CONTENT = r"content|message|text|body"
+_ROLE = r"role|sender|senderrole|sendertype|speaker|author|authorrole|messagetype|type|is(bot|user)"
+_SESSION = r"(session|chat|conversation|thread)(id|key|uuid)?"
+
+
+def _plain(column: Column) -> str:
+    return re.sub(r"[\W_]", "", column.name.lower())
+
+
+def _named(columns: Sequence[Column], pattern: str) -> list[Column]:
+    return [column for column in columns if re.fullmatch(pattern, _plain(column))]
+
+
+def _first(
+    source: Source, argument: str, *options: tuple[Sequence[Column], str]
+) -> tuple[Column, str]:
+    """The first option that has a candidate; it must have only one."""
+    for candidates, reason in options:
+        if len(candidates) == 1:
+            return candidates[0], reason
+        if candidates:
+            names = ", ".join(column.name for column in candidates)
+            raise Failure(
+                BAD_ARGUMENT,
+                f"{argument} is ambiguous for {source.name}: it could be {names}",
+                f"Pass {argument}.",
+            )
+    raise Failure(BAD_ARGUMENT, f"found no {argument} in {source.name}", f"Pass {argument}.")
+
+
+def serial_key(source: Source) -> Column | None:
+    """A column that counts up with each row. Views and foreign tables show no defaults."""
+    integers = [column for column in source.columns if column.type in INTEGERS]
+    serials = [column for column in integers if column.serial]
+    candidates = (
+        [column for column in serials if column.name in source.primary_key]
+        or serials
+        or [column for column in integers if (column.name,) == source.primary_key]
+        or ([] if source.primary_key else _named(integers, "id"))
+    )
+    return candidates[0] if candidates else None
+
+
+def _creation_times(source: Source) -> list[tuple[Sequence[Column], str]]:
+    times = [column for column in source.columns if column.type in TIMES]
+    steady = [column for column in times if not re.search(_CHANGED, _plain(column))]
+    return [
+        (_named(times, _CREATED), "its name says that it is the creation time"),
+        (_named(steady, ".*(creat|insert).*"), "its name says that it is the creation time"),
+        (_named(steady, _SENT), "its name says that it is the time of the message"),
+        (steady, "it is the only time that is not one of change"),
+    ]
+
+
+def creation_time(source: Source) -> Column | None:
+    candidates = next((found for found, _ in _creation_times(source) if found), [])
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def order(source: Source) -> tuple[Column, str]:
+    serial = serial_key(source)
+    numbers = [column for column in source.columns if column.category == "N"]
+    return _first(
+        source,
+        "order_column",
+        *_creation_times(source),
+        (_named(numbers, f"{_CREATED}|timestamp"), "its name says that it is the creation time"),
+        ([serial] if serial else [], "it is the serial key, and there is no creation time"),
+        ([each for each in source.columns if each.type in TIMES], "it is the only time"),
+    )
+
+
+def content(source: Source, used: Collection[str], in_json: bool) -> tuple[Column, str]:
+    """With `in_json`, a path will reach into the column, which may hold the role too."""
+    left = [
+        column
+        for column in source.columns
+        if column.name not in used and column.name not in source.primary_key
+    ]
+    texts = [column for column in left if column.is_text]
+    documents = [column for column in left if column.is_json]
+    return _first(
+        source,
+        "content_column",
+        (documents if in_json and len(documents) == 1 else [], "it is the only JSON column left"),
+        (_named(texts, _CONTENT), "its name says so"),
+        (_named(documents, _CONTENT), "its name says so"),
+        (texts, "it is the only text column left"),
+    )
+
+
+def guess_role(source: Source) -> str | None:
+    candidates = _named(source.columns, "role") or _named(source.columns, _ROLE)
+    return candidates[0].name if candidates else None
+
+
+def guess_session(source: Source) -> str | None:
+    candidates = _named(source.columns, _SESSION)
+    return candidates[0].name if len(candidates) == 1 else None
+
+
+def fitting_presets(source: Source) -> list[str]:
+    """The presets whose columns the table has. Only its rows tell some of them apart."""
+    return [
+        name
+        for name, preset in PRESETS.items()
+        if all(map(source.find, (preset.session, preset.role, preset.content)))
+        and any(map(source.find, preset.order))
+        and all(source.find(column) for column, _ in preset.where)
+        and (source.column(preset.content).is_json or not (preset.langchain or preset.field))
+    ]

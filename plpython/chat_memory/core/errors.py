@@ -1,0 +1,26 @@
+"""The one exception, and its SQLSTATE codes."""
+
+BAD_ROLE = "CM001"
+UNDECRYPTABLE = "CM002"
+BAD_KEY = "CM003"
+UNCONFIRMED = "CM004"
+BAD_ARGUMENT = "22023"
+NO_TABLE = "42P01"
+NO_COLUMN = "42703"
+NOT_ALLOWED = "42501"
+TOO_LARGE = "54000"
+NOT_SET_UP = "55000"
+
+
+class Failure(Exception):
+    """An error for the caller. Neither message nor hint may hold chat text or a secret."""
+
+    def __init__(self, code: str, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+    def at(self, place: str) -> "Failure":
+        """The same failure, naming the row or argument that it concerns."""
+        return Failure(self.code, f"{place}: {self.message}", self.hint)

@@ -1,0 +1,34 @@
+"""Every limit. Input past one is refused, never clamped."""
+
+from chat_memory.core.errors import TOO_LARGE, Failure
+
+MIB = 1024 * 1024
+MESSAGE_BYTES = 16 * MIB
+PAYLOAD_BYTES = 22 * MIB  # a message as base64, with its header
+BATCH_BYTES = 64 * MIB
+RESULT_BYTES = 256 * MIB
+KEYS_BYTES = MIB
+BATCH_MESSAGES = 10_000
+BUCKET_MESSAGES = 10_000
+MAPPED_MESSAGES = 1_000
+JSON_DEPTH = 200
+BUCKET_BYTES = 48
+ID_CHARACTERS = 255
+HOURS = 10_000_000
+DIMENSIONS = 16_000
+SECRET_BYTES = 32
+
+
+def check_text(text: str, limit: int, what: str) -> None:
+    """Refuse text of more than `limit` UTF-8 bytes, encoding it only in case of doubt."""
+    if len(text) > limit // 4 and (len(text) > limit or len(text.encode()) > limit):
+        raise Failure(TOO_LARGE, f"{what} is larger than {limit // MIB} MiB", "Send less at once.")
+
+
+def check_result(size: int, hint: str = "Ask for fewer rows.") -> None:
+    if size > RESULT_BYTES:
+        raise Failure(TOO_LARGE, f"the result would be larger than {RESULT_BYTES // MIB} MiB", hint)
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())

@@ -1,0 +1,211 @@
+"""Queries, transactions and errors. The only module that imports plpy."""
+
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import plpy
+
+from chat_memory.core.errors import NOT_ALLOWED, NOT_SET_UP, Failure
+from chat_memory.core.tables import Row
+
+T = TypeVar("T")
+
+# PL/Python shows an error as `module.Class: text`, leaving out the module "builtins".
+_Error: Any = type("chat_memory", (plpy.Error,), {"__module__": "builtins"})
+
+
+def server_error(failure: Failure) -> Exception:
+    error = _Error(failure.message)
+    error.sqlstate = failure.code
+    error.hint = failure.hint
+    return error  # type: ignore[no-any-return]
+
+
+def _failure(error: Any) -> Failure:
+    """PostgreSQL's error with its code, less the parts that may quote a stored value."""
+    number, detail, hint = error.spidata[:3]
+    code = "".join(chr((number >> shift & 63) + 48) for shift in range(0, 30, 6))
+    message = str(error)
+    if code.startswith("22"):
+        message = re.sub(r'(?s)(["«»“„]|: ).*', "(value withheld)", message)
+    return Failure(code, message, detail if code == "2BP01" else hint)
+
+
+def notice(message: str) -> None:
+    plpy.notice(message)
+
+
+@lru_cache(maxsize=256)
+def _plan(sql: str) -> Any:
+    """Parameters are text, unless the query casts them: `$1::int8`, `$2::text[]`."""
+    types: dict[int, str] = {}
+    for number, cast in re.findall(r"\$(\d+)(?:::(?:pg_catalog\.)?([\w\[\]]+))?", sql):
+        types[int(number)] = cast or types.get(int(number), "text")
+    return plpy.prepare(sql, [f"pg_catalog.{types[number]}" for number in sorted(types)])
+
+
+def query(sql: str, *values: Any) -> list[Row]:
+    """Run one of our own statements, with a cached plan."""
+    try:
+        rows: list[Row] = _plan(sql).execute(values)[:]
+    except plpy.SPIError as error:
+        raise _failure(error) from None
+    return rows
+
+
+def change(sql: str, *values: Any) -> int:
+    """Like `query`, giving the number of rows written or deleted."""
+    try:
+        count: int = _plan(sql).execute(values).nrows()
+    except plpy.SPIError as error:
+        raise _failure(error) from None
+    return count
+
+
+def value(sql: str, *values: Any) -> Any:
+    """The first column of the first row, or None."""
+    rows = query(sql, *values)
+    return next(iter(rows[0].values())) if rows else None
+
+
+def execute(sql: str) -> None:
+    """Run a statement that takes no parameters and needs no plan, such as DDL."""
+    try:
+        plpy.execute(sql)
+    except plpy.SPIError as error:
+        raise _failure(error) from None
+
+
+def prepare(sql: str, types: Sequence[str] = ()) -> Any:
+    try:
+        return plpy.prepare(sql, list(types))
+    except plpy.SPIError as error:
+        raise _failure(error) from None
+
+
+def column_names(plan: Any, values: Sequence[Any]) -> list[str]:
+    """Runs the plan: a cursor that gives no rows does not tell its columns."""
+    try:
+        names: list[str] = plan.execute(values, 1).colnames()
+    except plpy.SPIError as error:
+        raise _failure(error) from None
+    return names
+
+
+class Cursor:
+    """Reads a plan's rows a few at a time. It outlives the commits of a procedure."""
+
+    def __init__(self, plan: Any, values: Sequence[Any] = ()) -> None:
+        try:
+            self._cursor = plpy.cursor(plan, list(values))
+        except plpy.SPIError as error:
+            raise _failure(error) from None
+
+    def rows(self, chunk: int = 64) -> Generator[Row, None, None]:
+        try:
+            while True:
+                result = self._cursor.fetch(chunk)
+                yield from result[:]
+                if len(result) < chunk:
+                    return
+        except plpy.SPIError as error:
+            raise _failure(error) from None
+
+    def close(self) -> None:
+        self._cursor.close()
+
+
+def stream(sql: str, *values: Any) -> Generator[Row, None, None]:
+    """Like `query`, for rows whose size is not known beforehand."""
+    with closing(Cursor(_plan(sql), values)) as cursor:
+        yield from cursor.rows(16)
+
+
+def commit() -> bool:
+    """Commit a procedure's work. False inside the caller's transaction, where it cannot."""
+    try:
+        plpy.commit()
+    except plpy.SPIError as error:
+        failure = _failure(error)
+        if failure.code != "2D000":
+            raise failure from None
+        return False
+    return True
+
+
+@contextmanager
+def settings(**wanted: str) -> Iterator[None]:
+    """What a SET clause does, for procedures, which cannot have one and still commit."""
+    change = "SELECT pg_catalog.set_config($1, $2, true)"
+    before = {name: value("SELECT pg_catalog.current_setting($1)", name) for name in wanted}
+    try:
+        for name, setting in wanted.items():
+            query(change, name, setting)
+        yield
+    finally:
+        for name, setting in before.items():
+            query(change, name, setting)
+
+
+_pending: dict[str, Callable[[], None]] = {}
+
+
+def as_owner(work: Callable[[], T]) -> T:
+    """Run `work` with the rights of the extension's owner. Check the caller's rights first.
+
+    A definer function cannot tell who called it. So the checks run outside, as the real
+    caller, and the work is handed over in Python's memory, which no SQL can reach.
+    """
+    return _through("as_owner", work)
+
+
+def read_only(work: Callable[[], T]) -> T:
+    """Run `work` in a read-only subtransaction that is always rolled back."""
+    return _through("read_only", work)
+
+
+def _through(door: str, work: Callable[[], T]) -> T:
+    results: list[T] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+            raise
+
+    _pending[door] = run
+    try:
+        query(f"SELECT chat_memory.{door}()")
+    except Failure:
+        if errors:
+            raise errors.pop() from None
+        raise
+    finally:
+        _pending.pop(door, None)
+    return results[0]
+
+
+def run_pending(door: str) -> None:
+    if door not in _pending:
+        raise Failure(NOT_ALLOWED, "this function is internal to chat_memory")
+    _pending.pop(door)()
+
+
+def require_superuser() -> None:
+    if not value("SELECT rolsuper FROM pg_roles WHERE rolname = current_user"):
+        raise Failure(NOT_ALLOWED, "only a superuser may call this function")
+
+
+def require_read_committed() -> None:
+    """For checks made under a lock, which must see all that was committed before it."""
+    if value("SELECT current_setting('transaction_isolation')") != "read committed":
+        raise Failure(
+            NOT_SET_UP,
+            "this function needs the isolation level READ COMMITTED",
+            "Call it after BEGIN ISOLATION LEVEL READ COMMITTED.",
+        )

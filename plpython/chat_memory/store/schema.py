@@ -1,0 +1,119 @@
+"""The database objects of a bucket. Run these as the extension's owner."""
+
+from chat_memory.core.names import literal, quote
+from chat_memory.core.tables import ACCESS, TABLES, Table
+from chat_memory.store import access, db, keys
+from chat_memory.store.bucket import Bucket, gate
+
+GUARD = "encryption_required"
+
+
+def unregistered(name: str, encryption: str) -> Bucket:
+    """A bucket that is about to be created or adopted."""
+    state = keys.state()
+    return Bucket(name, state["schema"], encryption, keys.ring(state))
+
+
+def register(bucket: Bucket) -> bool:
+    """Claim the name. False if it is taken, after waiting for a racing claim to end."""
+    claim = "INSERT INTO chat_memory.buckets VALUES ($1, $2) ON CONFLICT DO NOTHING"
+    return bool(db.change(claim, bucket.name, bucket.encryption))
+
+
+def lock(bucket: Bucket) -> str | None:
+    """Queue behind other changes to this bucket's set-up, and give its mode after them."""
+    mode: str | None = db.value(
+        "SELECT encryption FROM chat_memory.buckets WHERE bucket = $1 FOR UPDATE", bucket.name
+    )
+    return mode
+
+
+def exists(relation: str) -> bool:
+    return db.value("SELECT to_regclass($1)", relation) is not None
+
+
+def create_table(bucket: Bucket, table: Table) -> None:
+    db.execute(f"CREATE TABLE {bucket.table(table)} ({table.columns})")
+    access.strip("TABLE", bucket.table(table))
+    if "id" in table.key:
+        db.execute(f"CREATE SEQUENCE {bucket.sequence(table)} OWNED BY {bucket.table(table)}.id")
+        access.strip("TABLE", bucket.sequence(table))
+    add_keys(bucket, table)
+
+
+def add_keys(bucket: Bucket, table: Table) -> None:
+    name, key = bucket.table(table), ", ".join(table.key)
+    if "id" in table.key:
+        default = f"nextval({literal(bucket.sequence(table))})"
+        db.execute(f"ALTER TABLE {name} ALTER id SET DEFAULT {default}")
+    primary_key = quote(table.part("pkey", bucket.name))
+    db.execute(f"ALTER TABLE {name} ADD CONSTRAINT {primary_key} PRIMARY KEY ({key})")
+    # "plain" proves at once that no plaintext is left. In an encrypted bucket it is empty.
+    indexes = {**table.indexes, "plain": "INDEX {} (encrypted) WHERE NOT encrypted"}
+    for part, index in indexes.items():
+        db.execute("CREATE " + index.format(f"{quote(table.part(part, bucket.name))} ON {name}"))
+
+
+def create_gates(bucket: Bucket) -> None:
+    for level in ACCESS:
+        name = gate(level, bucket.name)
+        db.execute(f"CREATE FUNCTION {name}() RETURNS void LANGUAGE sql AS ''")
+        access.strip("FUNCTION", name)
+
+
+def set_mode(bucket: Bucket, encryption: str) -> None:
+    """Record the mode. With `required`, a constraint stops writers that missed the change.
+
+    It calls a function that raises, as a failed CHECK would print the refused message. It is
+    NOT VALID, as validating would scan the table under this lock.
+    """
+    for table in TABLES:
+        name = bucket.table(table)
+        guarded = db.value(
+            "SELECT true FROM pg_constraint WHERE conrelid = $1::regclass AND conname = $2",
+            name,
+            GUARD,
+        )
+        if guarded and encryption != "required":
+            db.execute(f"ALTER TABLE {name} DROP CONSTRAINT {GUARD}")
+        elif not guarded and encryption == "required":
+            db.execute(
+                f"""ALTER TABLE {name} ADD CONSTRAINT {GUARD} CHECK (
+                        CASE WHEN encrypted THEN true ELSE chat_memory.refuse_plaintext() END
+                    ) NOT VALID"""
+            )
+    db.change(
+        "UPDATE chat_memory.buckets SET encryption = $2 WHERE bucket = $1", bucket.name, encryption
+    )
+
+
+def holds_plaintext(bucket: Bucket) -> bool:
+    return any(
+        db.query(f"SELECT 1 FROM {bucket.table(table)} WHERE NOT encrypted LIMIT 1")
+        for table in TABLES
+    )
+
+
+def views(bucket: Bucket) -> list[str]:
+    """The views that memory_create_view made of this bucket."""
+    rows = db.query(
+        """SELECT DISTINCT tgrelid::regclass::text AS name
+           FROM pg_trigger JOIN pg_rewrite ON ev_class = tgrelid
+           JOIN pg_depend ON (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
+           WHERE tgfoid = 'chat_memory.write_through_view'::regproc
+             AND (refclassid, refobjid) = ('pg_class'::regclass, to_regclass($1))""",
+        bucket.table(),
+    )
+    return [row["name"] for row in rows]
+
+
+def drop(bucket: Bucket) -> None:
+    """Drop what is ours. Anything else that depends on the bucket stops this."""
+    lock(bucket)
+    for view in views(bucket):
+        db.execute(f"DROP VIEW {view}")
+    for table in TABLES:
+        db.execute(f"DROP TABLE IF EXISTS {bucket.table(table)}")
+    for level in ACCESS:
+        db.execute(f"DROP FUNCTION IF EXISTS {gate(level, bucket.name)}()")
+    db.change("DELETE FROM chat_memory.buckets WHERE bucket = $1", bucket.name)

@@ -1,0 +1,130 @@
+"""The one write path for messages: insert, append, import and views."""
+
+from collections.abc import Sequence
+
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.message import Message, to_json
+from chat_memory.core.tables import MESSAGES, Row, Table
+from chat_memory.store import db, reader, selection
+from chat_memory.store.bucket import Bucket
+
+_COLUMNS = {
+    "id": "int8",
+    "chat_id": "text",
+    "user_id": "text",
+    "role": "text",
+    "message": "text",
+    "data": "text",
+    "created_at": "timestamptz",
+    "encrypted": "bool",
+    "idempotency_key": "text",
+    "batch_position": "int4",
+}
+_ONE = ", ".join(f"${number}::{kind}" for number, kind in enumerate(_COLUMNS.values(), 1))
+_MANY = _ONE.replace(",", "[],") + "[]"
+_NAMES = ", ".join(_COLUMNS)
+_UNLESS_REPEATED = """ON CONFLICT (chat_id, idempotency_key, batch_position)
+    WHERE idempotency_key IS NOT NULL DO NOTHING"""
+
+
+def draft(
+    chat_id: str,
+    user_id: str,
+    message: Message,
+    idempotency_key: str | None = None,
+    position: int = 0,
+    created_at: str | None = None,
+) -> Row:
+    return {
+        "chat_id": chat_id,
+        "user_id": user_id,
+        "role": message.role,
+        "message": message.message,
+        "data": message.data,
+        "created_at": created_at,
+        "idempotency_key": idempotency_key,
+        "batch_position": None if idempotency_key is None else position,
+    }
+
+
+def new_ids(bucket: Bucket, table: Table, count: int) -> list[int]:
+    """Ids are drawn before the INSERT, since a row's ciphertext is bound to its id."""
+    ids: list[int] = db.value(
+        "SELECT ARRAY(SELECT nextval($1::regclass) FROM generate_series(1, $2::int4))",
+        bucket.sequence(table),
+        count,
+    )
+    return ids
+
+
+def _stamp(bucket: Bucket, chat_id: str) -> str:
+    """Now, unless the chat has a later message.
+
+    In that case racing calls would all get the same time, and their rows could interleave.
+    So each steps past it by a few microseconds of its own.
+    """
+    latest = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False)
+    stamp: str = db.value(
+        f"""SELECT coalesce(
+                (SELECT created_at FROM (SELECT created_at {latest}) AS latest
+                 WHERE created_at >= clock_timestamp())
+                    + (1 + pg_backend_pid() % 997) * interval '1 microsecond',
+                clock_timestamp())""",
+        chat_id,
+    )
+    return stamp
+
+
+def write(bucket: Bucket, drafts: Sequence[Row]) -> int:
+    """Give the drafts ids and times, and store them in one statement.
+
+    Returns how many were new; those whose idempotency key is taken are left out.
+    """
+    stamps: dict[str, str] = {}
+    for row, row_id in zip(drafts, new_ids(bucket, MESSAGES, len(drafts)), strict=True):
+        row["id"] = row_id
+        if row["created_at"] is None:
+            if row["chat_id"] not in stamps:
+                stamps[row["chat_id"]] = _stamp(bucket, row["chat_id"])
+            row["created_at"] = stamps[row["chat_id"]]
+    stored = [bucket.seal(MESSAGES, row) for row in drafts]
+    if len(stored) == 1:
+        rows, values = f"VALUES ({_ONE})", [stored[0][column] for column in _COLUMNS]
+    else:
+        rows = f"SELECT * FROM unnest({_MANY})"
+        values = [[row[column] for row in stored] for column in _COLUMNS]
+    repeatable = any(row["idempotency_key"] is not None for row in drafts)
+    return db.change(
+        f"INSERT INTO {bucket.table()} ({_NAMES}) {rows} {_UNLESS_REPEATED if repeatable else ''}",
+        *values,
+    )
+
+
+def append(
+    bucket: Bucket,
+    chat_id: str,
+    user_id: str,
+    messages: Sequence[Message],
+    idempotency_key: str | None = None,
+) -> list[Row]:
+    """Store all messages or none. A repeated key gives the first call's rows."""
+    rows = [
+        draft(chat_id, user_id, message, idempotency_key, position)
+        for position, message in enumerate(messages)
+    ]
+    written = write(bucket, rows) if rows else 0
+    if written == len(rows):
+        return rows
+    same_key = selection.of_chat(chat_id).also("idempotency_key = {}", idempotency_key)
+    earlier = reader.read(bucket, same_key, len(rows) + 1)[::-1]
+    if written or _meaning(earlier) != _meaning(rows):
+        raise Failure(
+            BAD_ARGUMENT,
+            "this idempotency_key was used for other messages in this chat",
+            "Use one key for each distinct call.",
+        )
+    return earlier
+
+
+def _meaning(rows: Sequence[Row]) -> list[object]:
+    return [(row["user_id"], to_json(row["role"], row["message"], row["data"])) for row in rows]

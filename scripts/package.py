@@ -1,0 +1,80 @@
+"""Builds and installs the server's private folder: our package and its `cryptography`.
+
+    package.py build FOLDER PG_CONFIG [SERVER_PYTHON]
+    package.py install FOLDER DESTDIR PACKAGE_DIR
+
+Needs only the standard library and pip.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent / "plpython"
+REQUIREMENTS = SOURCE / "requirements.txt"
+
+
+def server_python(pg_config: str) -> str:
+    """The interpreter whose library PL/Python links, which need not be the one on PATH."""
+    bindir, pkglibdir = subprocess.check_output(
+        [pg_config, "--bindir", "--pkglibdir"], text=True
+    ).splitlines()
+    module = next(Path(pkglibdir).glob("plpython3.*"), None)
+    if module is None:
+        sys.exit("This server has no PL/Python. On Debian, install postgresql-plpython3-<version>.")
+    linked = re.search(rb"libpython(3\.\d+)", module.read_bytes())
+    name = f"python{linked[1].decode()}" if linked else "python"
+    found = linked and shutil.which(name, path=f"{bindir}:/usr/bin:{os.environ['PATH']}")
+    if not found:
+        sys.exit(f"Found no {name} for this server. Install it, or pass SERVER_PYTHON=<path>.")
+    return os.path.realpath(found)
+
+
+def build(folder: str, pg_config: str, python: str | None = None) -> None:
+    python = python or server_python(pg_config)
+    if subprocess.call([python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]):
+        sys.exit(f"The server's Python, {python}, is older than 3.11.")
+    target = Path(folder)
+    stamp, wanted = target / "built-for", f"{python}\n{REQUIREMENTS.read_text()}"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        shutil.rmtree(target, ignore_errors=True)
+        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
+        options = ["--no-compile", "--only-binary=:all:", "--root-user-action=ignore"]
+        if subprocess.call([*pip, *options, "--target", folder, "-r", str(REQUIREMENTS)]):
+            sys.exit("Could not fetch cryptography. This needs pip 22.3 or newer.")
+        stamp.write_text(wanted)
+    shutil.rmtree(target / "chat_memory", ignore_errors=True)
+    shutil.copytree(
+        SOURCE / "chat_memory", target / "chat_memory", ignore=shutil.ignore_patterns("__pycache__")
+    )
+
+
+def install(folder: str, destdir: str, package_dir: str) -> None:
+    """Copy and compile beside the target, then swap: a running server sees no half a package."""
+    os.umask(0o022)
+    target = Path(destdir + package_dir)
+    fresh, old = (target.with_name(f"{target.name}.{suffix}") for suffix in ("new", "old"))
+    for leftover in (fresh, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    shutil.copytree(folder, fresh, copy_function=shutil.copyfile)
+    for path in [fresh, *fresh.rglob("*/")]:
+        path.chmod(0o755)
+    python = (fresh / "built-for").read_text().splitlines()[0]
+    (fresh / "built-for").unlink()
+    # Unchecked, as packaging tools change the times of files, and the server cannot recompile.
+    options = ["-q", "-d", package_dir, "--invalidation-mode", "unchecked-hash"]
+    subprocess.run([python, "-m", "compileall", *options, fresh], check=True)
+    if target.exists():
+        target.rename(old)
+    fresh.rename(target)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "build":
+        build(*sys.argv[2:])
+    else:
+        install(*sys.argv[2:])

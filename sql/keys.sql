@@ -1,0 +1,43 @@
+-- At most one row, and none from this script: it would collide with the row of a dump.
+CREATE TABLE chat_memory.key_settings (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    key_file text,
+    active_key text,
+    check_values jsonb NOT NULL DEFAULT '{}'
+);
+SELECT pg_catalog.pg_extension_config_dump('chat_memory.key_settings', '');
+CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memory.key_settings
+    EXECUTE FUNCTION chat_memory.require_superuser();
+
+CREATE VIEW chat_memory.key_state AS
+SELECT key_file, active_key, check_values,
+       pg_catalog.current_setting('chat_memory.unlocked', true) AS token,
+       '@extschema@'::pg_catalog.regnamespace AS schema
+FROM (SELECT) AS always LEFT JOIN chat_memory.key_settings ON true;
+
+CREATE FUNCTION @extschema@.memory_set_key_file(path text) RETURNS void @python@
+AS $$ @call@("keys.set_key_file", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_set_key_file IS
+    'Names the key file: an absolute path outside the data directory. For superusers.';
+
+CREATE FUNCTION @extschema@.memory_create_key(key_id text = NULL) RETURNS text @python@
+AS $$ return @call@("keys.create_key", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_create_key IS
+    'Adds a random secret to the key file and returns its id. Only the first key becomes active by itself. For superusers.';
+
+CREATE FUNCTION @extschema@.memory_activate_key(key_id text) RETURNS void @python@
+AS $$ @call@("keys.activate_key", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_activate_key IS
+    'Makes a key from the file, or an unlocked one, encrypt all new values. For superusers.';
+
+CREATE FUNCTION @extschema@.memory_keys()
+RETURNS TABLE (key_id text, active boolean, source text, status text) @python@
+AS $$ return @call@("keys.list_keys", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_keys IS
+    'Lists the keys, never their secrets. The status is ok, unchecked, wrong or missing. For superusers.';
+
+-- keys is text: a malformed jsonb argument would be logged before the function runs.
+CREATE FUNCTION @extschema@.memory_unlock(keys text, scope text = 'transaction') RETURNS void @python@
+AS $$ @call@("keys.unlock", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_unlock IS
+    'Supplies keys, as JSON of id to secret, for this transaction or connection. Send them as a bound parameter.';

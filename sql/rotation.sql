@@ -1,0 +1,19 @@
+-- With row_security off, a query that a policy would filter fails instead.
+CREATE FUNCTION @extschema@.memory_set_encryption(bucket text, encryption text)
+RETURNS void @python@ SET row_security = off
+AS $$ @call@("rotation.set_encryption", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_set_encryption IS
+    'Moves a bucket to the mode mixed or required. Refuses a step that would leave rows unreadable.';
+
+CREATE PROCEDURE @extschema@.memory_reencrypt(bucket text, batch_size integer = 1000)
+LANGUAGE plpython3u
+AS $$ @call@("rotation.reencrypt", args) $$;
+COMMENT ON PROCEDURE @extschema@.memory_reencrypt IS
+    'Brings every value of a bucket to the active key, in batches. Safe to interrupt and repeat.';
+
+CREATE FUNCTION @extschema@.memory_verify(bucket text)
+RETURNS TABLE (kind text, key_id text, total bigint, failed bigint, failed_rows json)
+@python@ SET row_security = off SET jit = off
+AS $$ return @call@("rotation.verify", args) $$;
+COMMENT ON FUNCTION @extschema@.memory_verify IS
+    'Decrypts every value of a bucket, counts them by key (NULL: plaintext) and lists the failures. It cannot tell whether backups or other tables still need a key.';
