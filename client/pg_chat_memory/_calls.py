@@ -1,0 +1,87 @@
+"""A call of one SQL function, as a statement with bound parameters."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from psycopg import sql
+
+from pg_chat_memory.errors import InvalidArgument
+
+_PROCEDURES = ("import", "reencrypt")
+
+
+class _Default:
+    def __repr__(self) -> str:
+        return "DEFAULT"
+
+
+# An argument left at this is not sent, so defaults have one home: the SQL signatures.
+DEFAULT: Any = _Default()
+
+
+def to_json(value: object) -> str:
+    """JSON in which NUL and lone surrogates travel as escapes."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def fits_text(text: str) -> bool:
+    """Whether PostgreSQL's text can hold it."""
+    try:
+        return b"\0" not in text.encode()
+    except UnicodeEncodeError:
+        return False
+
+
+def _texts(values: Iterable[object]) -> list[str | None]:
+    if isinstance(values, str):
+        raise InvalidArgument("a path or params must be a list, not one string")
+    return [None if value is None else str(value) for value in values]
+
+
+def _array(numbers: Iterable[float]) -> str:
+    return "{" + ",".join(map(repr, map(float, numbers))) + "}"
+
+
+# Text is sent untyped, and so takes the type of the argument.
+_CONVERSIONS: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), str),
+    **dict.fromkeys(("messages", "role_map", "where_equals", "keys"), to_json),
+    **dict.fromkeys(("params", "role_path", "content_path", "ids"), _texts),
+    "embedding": _array,
+}
+
+
+class Call(NamedTuple):
+    statement: bytes
+    values: list[object]
+    is_procedure: bool
+
+
+def call(schema: str | None, function: str, arguments: Mapping[str, Any]) -> Call:
+    names, values = [], []
+    for name, value in arguments.items():
+        if value is DEFAULT or name == "self":
+            continue
+        if value is not None and name in _CONVERSIONS:
+            value = _CONVERSIONS[name](value)
+        if isinstance(value, str) and not fits_text(value):
+            raise InvalidArgument(
+                f"{name} holds NUL or half a surrogate pair, as only messages may"
+            )
+        names.append(name)
+        values.append(value)
+    return Call(_statement(schema, function, tuple(names)), values, function in _PROCEDURES)
+
+
+@lru_cache(maxsize=256)
+def _statement(schema: str | None, function: str, names: tuple[str, ...]) -> bytes:
+    path = (*([schema] if schema else []), f"memory_{function}")
+    arguments = [
+        sql.SQL("{} => ${}").format(sql.Identifier(name), sql.SQL(str(number)))
+        for number, name in enumerate(names, 1)
+    ]
+    form = sql.SQL("CALL {}({})" if function in _PROCEDURES else "SELECT * FROM {}({})")
+    return form.format(sql.Identifier(*path), sql.SQL(", ").join(arguments)).as_bytes()

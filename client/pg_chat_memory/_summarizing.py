@@ -1,0 +1,72 @@
+"""Rolling a chat's thread summary forward, with text from the application's model."""
+
+from collections.abc import Awaitable, Callable
+from itertools import dropwhile
+
+from pg_chat_memory._executors import Steps, operation
+from pg_chat_memory._operations import Id, Operations
+from pg_chat_memory.errors import TooLarge
+from pg_chat_memory.results import Message
+
+Summarizer = Callable[[str | None, list[Message]], str | Awaitable[str]]
+
+_LARGEST_CONTEXT = 10_000
+_PAGE = 200
+
+
+class Summarizing(Operations):
+    @operation
+    def summarize(
+        self, bucket: str, chat_id: Id, summarize: Summarizer,
+        *, max_tokens: int | None = None, max_messages: int = 50,
+    ) -> Steps[str | None]:  # fmt: skip
+        """If the chat has outgrown the budget, summarize all but the turns that fill half of it.
+
+        `summarize(summary so far, messages)` gives the new summary. It gets at most
+        `max_messages` at a time. Returns the summary that was stored, if any.
+        """
+        whole = yield from self._window(bucket, chat_id, None, _LARGEST_CONTEXT)
+        if whole and whole == (yield from self._window(bucket, chat_id, max_tokens, max_messages)):
+            return None
+        half = (max_tokens and -(-max_tokens // 2), -(-max_messages // 2))
+        kept_turns = max((yield from self._window(bucket, chat_id, *half)).count("user"), 1)
+        summary = yield from Operations.summary.steps(self, bucket, chat_id)
+        rows = yield from self._rows_after(bucket, chat_id, summary.through_id if summary else None)
+        turns = [index for index, row in enumerate(rows) if row.role == "user"]
+        older = rows[: turns[-kept_turns:][0]] if turns else []
+        text = summary.summary if summary else None
+        for start in range(0, len(older), max_messages):
+            part = older[start : start + max_messages]
+            written: str = yield summarize(text, part)
+            store = Operations.set_summary.steps
+            if not (yield from store(self, bucket, chat_id, written, through_id=part[-1].id)):
+                return None  # another writer got further
+            text = written
+        return text if older else None
+
+    def _window(
+        self, bucket: str, chat_id: Id, max_tokens: int | None, max_messages: int
+    ) -> Steps[list[str]]:
+        """The roles of the context that fits this budget."""
+        try:
+            context = yield from Operations.context.steps(
+                self, bucket, chat_id, max_tokens=max_tokens, max_messages=max_messages
+            )
+        except TooLarge:
+            return []
+        return [message["role"] for message in context]
+
+    def _rows_after(self, bucket: str, chat_id: Id, through_id: int | None) -> Steps[list[Message]]:
+        """Without the opening system messages, which every context keeps anyway."""
+        rows: list[Message] = []
+        while page := (
+            yield from Operations.fetch.steps(
+                self, bucket, chat_id, max_messages=_PAGE, max_age_hours=0,
+                before_id=rows[0].id if rows else None,
+            )
+        ):  # fmt: skip
+            ids = [row.id for row in page]
+            if through_id in ids:
+                return page[ids.index(through_id) + 1 :] + rows
+            rows[:0] = page
+        return list(dropwhile(lambda row: row.role == "system", rows))

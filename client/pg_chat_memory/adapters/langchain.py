@@ -1,0 +1,165 @@
+"""Converters for LangChain's messages, and middleware for `create_agent`."""
+
+import json
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from inspect import iscoroutine
+from itertools import takewhile
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+    messages_from_dict,
+)
+from langchain_core.messages.tool import default_tool_parser
+from langgraph.runtime import Runtime
+
+from pg_chat_memory import AsyncChat, Chat, Message, RoleError, Turn
+from pg_chat_memory.adapters._awaiting import awaited
+from pg_chat_memory.results import Json
+
+Rows = Sequence[Message | Turn | Json]
+
+_CLASSES: dict[str, type[BaseMessage]] = {
+    "user": HumanMessage,
+    "assistant": AIMessage,
+    "system": SystemMessage,
+    "tool": ToolMessage,
+}
+
+
+def to_langchain(rows: Rows) -> list[BaseMessage]:
+    """LangChain messages for what `fetch`, `context`, `load_mapped` or `load_query` return."""
+    return [_to_langchain(row if isinstance(row, dict) else row.as_dict()) for row in rows]
+
+
+def _to_langchain(message: Json) -> BaseMessage:
+    content = "" if message.get("content") is None else message["content"]
+    native = message.get("chat_memory")
+    if isinstance(native, dict) and "langchain" in native:
+        kept = native["langchain"]
+        return messages_from_dict([{"type": kept["type"], "data": {**kept, "content": content}}])[0]
+    fields: Json = {"content": content, "name": message.get("name")}
+    if message["role"] == "tool":
+        fields["tool_call_id"] = message.get("tool_call_id") or ""
+    if message["role"] == "assistant":
+        calls = default_tool_parser(message.get("tool_calls") or [])
+        fields["tool_calls"], fields["invalid_tool_calls"] = calls
+    return _CLASSES[message["role"]](**fields)
+
+
+def from_langchain(messages: Iterable[BaseMessage]) -> list[Json]:
+    """Messages for `append`. LangChain's own fields ride along, so `fetch` gives them back."""
+    return list(map(_from_langchain, messages))
+
+
+def _from_langchain(message: BaseMessage) -> Json:
+    roles = (role for role, kind in _CLASSES.items() if isinstance(message, kind))
+    role = next(roles, getattr(message, "role", None))
+    if role is None:
+        raise RoleError(f"a {type(message).__name__} has no role that can be stored")
+    fields = json.loads(json.dumps(message.model_dump(), default=repr))
+    whole = {"role": role, "content": fields.pop("content")}
+    if calls := [*fields.get("tool_calls", []), *fields.get("invalid_tool_calls", [])]:
+        whole["tool_calls"] = list(map(_completion_call, calls))
+    if role == "tool":
+        whole["tool_call_id"] = fields.get("tool_call_id")
+    elif message.name:
+        whole["name"] = message.name
+    return {**whole, "chat_memory": {"langchain": fields}}
+
+
+def _completion_call(call: Json) -> Json:
+    given = call["args"]
+    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    function = {"name": call["name"], "arguments": arguments}
+    return {"id": call["id"], "type": "function", "function": function}
+
+
+class _State(AgentState[Any]):
+    # With a checkpointer, a run starts with the messages of earlier runs. These are their ids.
+    chat_memory_stored: NotRequired[Annotated[list[str], PrivateStateAttr]]
+
+
+def _split(messages: Sequence[Any], state: Any) -> tuple[list[Any], list[Any]]:
+    """A run's opening system messages, which are its instructions, and its new turn."""
+    stored = set(state.get("chat_memory_stored", ()))
+    new = [message for message in messages if message.id not in stored]
+    opening = list(takewhile(lambda message: isinstance(message, SystemMessage), new))
+    return opening, new[len(opening) :]
+
+
+def _with_history(request: ModelRequest[Any], history: Rows) -> ModelRequest[Any]:
+    """History goes to the model and not into the state, where a checkpointer would store it."""
+    opening, turn = _split(request.messages, request.state)
+    messages: list[Any] = [*opening, *to_langchain(history), *turn]
+    return request.override(messages=messages)
+
+
+def _blocking(result: Any) -> Any:
+    if iscoroutine(result):
+        result.close()
+        raise TypeError("with an async client, run the agent with ainvoke or astream")
+    return result
+
+
+class ReadOnlyMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
+    """Puts history before the run's messages, and never writes.
+
+    `load` gets the runtime, and returns the result of `load_mapped` or `load_query`.
+    """
+
+    state_schema = _State
+
+    def __init__(self, load: Callable[[Runtime[Any]], Rows | Awaitable[Rows]]) -> None:
+        self._load = load
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return handler(_with_history(request, _blocking(self._load(request.runtime))))
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        history = await awaited(self._load, request.runtime)
+        return await handler(
+            _with_history(request, await history if iscoroutine(history) else history)
+        )
+
+
+class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
+    """Puts a chat's context before the run's messages, and appends the new turn after the run.
+
+    `chat` is a handle, or a function of the runtime that returns one. `budget` is
+    `max_tokens` and `max_messages` of `context`.
+    """
+
+    def __init__(
+        self, chat: Chat | AsyncChat | Callable[[Runtime[Any]], Chat | AsyncChat], **budget: Any
+    ) -> None:
+        self._chat = chat if callable(chat) else lambda _: chat
+        super().__init__(lambda runtime: self._chat(runtime).context(**budget))
+
+    def after_agent(self, state: _State, runtime: Runtime[Any]) -> Json:
+        _blocking(self._chat(runtime).append(_new_turn(state)))
+        return _all_stored(state)
+
+    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> Json:
+        await awaited(self._chat(runtime).append, _new_turn(state))
+        return _all_stored(state)
+
+
+def _new_turn(state: _State) -> list[Json]:
+    return from_langchain(_split(state["messages"], state)[1])
+
+
+def _all_stored(state: _State) -> Json:
+    return {"chat_memory_stored": [message.id for message in state["messages"]]}
