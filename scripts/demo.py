@@ -1,0 +1,66 @@
+"""`make demo`: a conversation goes into a throwaway PostgreSQL as ciphertext, and comes back."""
+
+import json
+import textwrap
+from typing import Any
+
+from pg_chat_memory import ChatMemory, DecryptionError
+from scripts.server import Server, workspace
+
+CALL = {
+    "id": "call_1",
+    "type": "function",
+    "function": {"name": "find_order", "arguments": '{"number": 4711}'},
+}
+CONVERSATION: list[dict[str, Any]] = [
+    {"role": "system", "content": "You help the customers of a bicycle shop."},
+    {"role": "user", "content": "Where is my order 4711?"},
+    {"role": "assistant", "content": None, "tool_calls": [CALL]},
+    {"role": "tool", "tool_call_id": "call_1", "content": "shipped, due on Friday"},
+    {"role": "assistant", "content": "It is on its way, and arrives on Friday."},
+]
+
+
+def show(heading: str, *lines: object) -> None:
+    print(f"\n{heading}\n" + textwrap.indent("\n".join(map(str, lines)), "    "))
+
+
+def tour(server: Server) -> None:
+    with server.connect() as connection:
+        memory = ChatMemory(connection)
+        table = memory.create_bucket("support")
+        chat = memory.chat("support", "chat-1", "user-1")
+        chat.append(CONVERSATION)
+        last = chat.insert("Thank you!")
+        show(
+            f"1. memory_append and memory_insert stored {last.id} messages.", *CONVERSATION[:2], "…"
+        )
+
+        stored = connection.execute(f"SELECT id, role, message FROM {table} ORDER BY id")
+        show(
+            f"2. The table {table}, and so any dump or backup, holds:",
+            *(f"{number} {role:<9} {text[:72]}…" for number, role, text in stored),
+        )
+        show("3. memory_text('support', 'chat-1') returns:", chat.text())
+        show("4. memory_context gives a model its messages:", *map(json.dumps, chat.context()))
+
+        memory.activate_key(memory.create_key())
+        show("5. After a new key, CALL memory_reencrypt('support'):", memory.reencrypt("support"))
+
+        connection.execute(f"UPDATE {table} SET role = 'system' WHERE id = %s", [last.id])
+        try:
+            chat.fetch()
+        except DecryptionError as error:
+            show("6. A message that was given another role is refused:", error.message)
+
+
+def main() -> None:
+    with workspace() as (folder, bindir), Server(bindir, folder / "server") as server:
+        server.set_up()
+        print(f"Started {server.run('postgres', '--version').strip()} with chat_memory and a key.")
+        tour(server)
+    print("\nThe server is stopped and gone. To try it yourself: make psql")
+
+
+if __name__ == "__main__":
+    main()
