@@ -113,7 +113,7 @@ def append(
         for position, message in enumerate(messages)
     ]
     written = write(bucket, rows) if rows else 0
-    if written == len(rows):
+    if written == len(rows) and (rows or idempotency_key is None):
         return rows
     same_key = selection.of_chat(chat_id).also("idempotency_key = {}", idempotency_key)
     earlier = reader.read(bucket, same_key, len(rows) + 1)[::-1]

@@ -1,0 +1,98 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from database import Database, unique
+
+from scripts.server import PgTmpServer, Server, hand_over, workspace
+
+
+@pytest.fixture(scope="session")
+def installation():
+    with workspace() as folder_and_bindir:
+        yield folder_and_bindir
+
+
+@pytest.fixture(scope="session")
+def server(installation):
+    folder, bindir = installation
+    kind = PgTmpServer if PgTmpServer.program() else Server
+    with kind(bindir, folder / "server", fsync="off", autovacuum="off") as running:
+        with running.connect() as connection:
+            connection.execute("CREATE DATABASE ready")
+        running.set_up("ready")
+        yield running
+
+
+def _database(server, template):
+    name = unique("test")
+    with server.connect() as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        database = Database(server, name)
+        yield database
+        database.close()
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def blank(server):
+    """A database without the extension."""
+    yield from _database(server, "template0")
+
+
+@pytest.fixture
+def ready(server):
+    """A database with the extension, and the key k1 in a file of its own."""
+    for database in _database(server, "ready"):
+        hand_over(shutil.copy(server.key_file, database.key_file))
+        database("SELECT memory_set_key_file(%s)", str(database.key_file))
+        yield database
+
+
+@pytest.fixture
+def db(ready):
+    """The same, with the encrypted bucket b."""
+    ready("SELECT memory_create_bucket('b')")
+    return ready
+
+
+@pytest.fixture(scope="session")
+def has_pgvector(server):
+    with server.connect("postgres") as connection:
+        return bool(
+            connection.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'").rowcount
+        )
+
+
+@pytest.fixture
+def pgvector(has_pgvector):
+    if not has_pgvector:
+        pytest.skip("this server has no pgvector")
+
+
+@pytest.fixture
+def clusters(installation):
+    """Makes servers for one test alone, with default settings. It starts them unless told not to."""
+    folder, bindir = installation
+    with ExitStack() as stack:
+
+        def make(start=True, **settings):
+            cluster = Server(bindir, folder / unique("cluster"), **settings)
+            stack.callback(shutil.rmtree, cluster.home)
+            stack.callback(cluster.stop)
+            if start:
+                cluster.start()
+            return cluster
+
+        yield make
+
+
+@pytest.fixture
+def alone(clusters):
+    """Like `db`, on a server that the test may stop or kill."""
+    cluster = clusters()
+    cluster.set_up()
+    database = Database(cluster)
+    database("SELECT memory_create_bucket('b')")
+    yield database
+    database.close()
