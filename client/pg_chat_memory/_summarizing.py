@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from pg_chat_memory._executors import Steps, operation
 from pg_chat_memory._operations import Id, Operations
-from pg_chat_memory.errors import TooLarge
+from pg_chat_memory.errors import InvalidArgument, TooLarge
 from pg_chat_memory.results import Message
 
 Summarizer = Callable[[str | None, list[Message]], str | Awaitable[str]]
@@ -33,16 +33,36 @@ class Summarizing(Operations):
         summary = yield from Operations.summary.steps(self, bucket, chat_id)
         rows = yield from self._rows_after(bucket, chat_id, summary.through_id if summary else None)
         turns = [index for index, row in enumerate(rows) if row.role == "user"]
-        older = rows[: turns[-kept_turns:][0]] if turns else []
+        cut = turns[-kept_turns:][0] if turns else 0
         text = summary.summary if summary else None
-        for start in range(0, len(older), max_messages):
-            part = older[start : start + max_messages]
-            written: str = yield summarize(text, part)
-            store = Operations.set_summary.steps
-            if not (yield from store(self, bucket, chat_id, written, through_id=part[-1].id)):
-                return None  # another writer got further
+        for start in range(0, cut, max_messages):
+            end = min(start + max_messages, cut)
+            written: str = yield summarize(text, rows[start:end])
+            if not (yield from self._store(bucket, chat_id, text, rows[start : end + 1], written)):
+                return None
             text = written
-        return text if older else None
+        return text if cut else None
+
+    def _store(
+        self, bucket: str, chat_id: Id, before: str | None, rows: list[Message], written: str
+    ) -> Steps[bool]:
+        """Store nothing if what the model read was deleted or superseded while it worked.
+
+        The last of `rows` is the first that the summary does not cover.
+        """
+        *covered, following = rows
+        summary = yield from Operations.summary.steps(self, bucket, chat_id)
+        try:
+            left = yield from Operations.fetch.steps(
+                self, bucket, chat_id, max_messages=len(covered), max_age_hours=0,
+                before_id=following.id,
+            )  # fmt: skip
+        except InvalidArgument:
+            return False
+        if left != covered or (summary.summary if summary else None) != before:
+            return False
+        store = Operations.set_summary.steps
+        return (yield from store(self, bucket, chat_id, written, through_id=covered[-1].id))
 
     def _window(
         self, bucket: str, chat_id: Id, max_tokens: int | None, max_messages: int

@@ -65,7 +65,7 @@ def _text(content: Any) -> str:
 
 def _message(item: Json) -> Json:
     """The nearest chat-completions message. Unless that is the item, it carries the item."""
-    kind = str(item.get("type"))
+    kind = str(item.get("type") or "item")
     message: Json
     if role := _ROLES.get(str(item.get("role"))):
         message = {"role": role, "content": _text(item.get("content"))}

@@ -34,15 +34,20 @@ def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
             read, fresh = _take(drafts, size)
             if fresh:
                 with batches.own_settings():
-                    counts["imported"] += writer.write(open_bucket(name, "write"), fresh)
+                    opened = open_bucket(name, "write")
+                    written = writer.write(opened, fresh)
+                    differing = writer.differing(opened, fresh) if written < len(fresh) else 0
+                counts.update(imported=written, differing=differing)
             counts.update(read=read, skipped=read - len(fresh))
             return read or None
 
         batches.run("read", total, batch)
     earlier = counts["read"] - counts["imported"] - counts["skipped"]
+    changed = counts["differing"]
     db.notice(
         f"imported {counts['imported']} messages, skipped {counts['skipped']} rows that are "
         f"not conversation, found {earlier} already there"
+        + (f"; {changed} of them differ from the source, and stay as they are" if changed else "")
     )
 
 

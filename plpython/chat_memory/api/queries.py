@@ -85,6 +85,8 @@ def _require_columns(names: Any) -> None:
 
 
 def _turn(row: Row) -> tuple[str, str]:
+    if list(row) == ["column1", "column2"]:  # a bare VALUES cannot name its columns
+        row = {"role": row["column1"], "content": row["column2"]}
     _require_columns(row)
     role, content = row["role"], row["content"]
     if role is None or content is None:

@@ -4,7 +4,7 @@ import json
 
 from chat_memory.core import arguments, jsontext, limits
 from chat_memory.core.tables import TABLES, Row, Table
-from chat_memory.store import db, eraser, selection
+from chat_memory.store import db, eraser
 from chat_memory.store.bucket import Bucket, open_bucket
 
 _JSON_COLUMNS = ("data", "embedding")
@@ -31,14 +31,15 @@ def _export(bucket: Bucket, table: Table, user: str) -> list[Row]:
     bucket.open(table, rows)
     for row in rows:
         del row["encrypted"]
+        row.pop("former_users", None)
         row.update({name: json.loads(row[name]) for name in _JSON_COLUMNS if row.get(name)})
     return rows
 
 
 def forget_user(bucket: str | None, user_id: str | None, confirm: bool | None) -> int:
-    opened, user = open_bucket(bucket, "write"), selection.of_user(user_id)
+    opened, user = open_bucket(bucket, "write"), arguments.identifier(user_id, "user_id")
     arguments.confirmed(confirm)
     return eraser.erase(opened, user) + sum(
-        db.change(f"DELETE FROM {opened.table(table)} WHERE {user.where}", *user.values)
+        db.change(f"DELETE FROM {opened.table(table)} WHERE user_id = $1", user)
         for table in TABLES[1:]
     )

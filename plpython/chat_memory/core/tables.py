@@ -74,18 +74,21 @@ MESSAGES = Table(
     update="UPDATE (batch_position)",
 )
 
+# former_users names those whose messages were trimmed away under a summary, so that forgetting
+# one of them still finds it.
 SUMMARIES = Table(
     kind="summaries",
     prefix="cm_summaries_",
     columns="""
         chat_id text NOT NULL, kind text NOT NULL, user_id text NOT NULL, summary text NOT NULL,
         through_id bigint NOT NULL, through_at timestamptz NOT NULL,
-        updated_at timestamptz NOT NULL, encrypted boolean NOT NULL DEFAULT false""",
+        updated_at timestamptz NOT NULL, encrypted boolean NOT NULL DEFAULT false,
+        former_users text[]""",
     key={"chat_id": "text", "kind": "text"},
     sealed=("summary",),
     bound={"user_id": "text", "through_id": "int8"},
     place=lambda row: (row["chat_id"], f"summaries/{row['kind']}/{row['through_id']}"),
-    indexes={"user": "INDEX {} (user_id)"},
+    indexes={"user": "INDEX {} (user_id)", "former": "INDEX {} USING gin (former_users)"},
     order="chat_id, kind",
 )
 

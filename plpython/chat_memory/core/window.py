@@ -38,33 +38,28 @@ class Budget:
 def units(newest_first: Iterable[Json]) -> Iterator[list[Json]]:
     """Single messages and whole tool exchanges, newest first.
 
-    An exchange is a call followed directly by a result for each of its ids. A call that lacks
-    one is left out with its other results, and so is a result that follows no call.
+    An exchange is a call and a result for each of its ids. Results move up to their call if
+    another message came between. A call that lacks one is left out with its other results,
+    and so is a result that follows no call.
     """
-    results: list[Json] = []
-    for message in newest_first:
+    results: dict[str, tuple[int, Json]] = {}
+    for age, message in enumerate(newest_first):
         if message["role"] == "tool":
-            results.append(message)
-            continue
-        if message["role"] != "assistant" or not message.get("tool_calls"):
+            if isinstance(message.get("tool_call_id"), str):
+                results[message["tool_call_id"]] = (age, message)
+        elif message["role"] != "assistant" or not message.get("tool_calls"):
             yield [message]
-        elif answers := _answers(message["tool_calls"], results[::-1]):
+        elif answers := _answers(message["tool_calls"], results):
             yield [message, *answers]
-        results = []
 
 
-def _answers(calls: object, results: list[Json]) -> list[Json]:
-    """One result for each call, or none at all."""
+def _answers(calls: object, results: dict[str, tuple[int, Json]]) -> list[Json]:
+    """Take out the results of these calls. Gives one for each, in their order, or none at all."""
     if not isinstance(calls, list):
         return []
-    open_ids = [call.get("id") if isinstance(call, dict) else None for call in calls]
-    answers = []
-    for result in results:
-        call_id = result.get("tool_call_id")
-        if call_id is not None and call_id in open_ids:
-            open_ids.remove(call_id)
-            answers.append(result)
-    return [] if open_ids else answers
+    ids = [call.get("id") for call in calls if isinstance(call, dict)]
+    found = dict(results.pop(each) for each in ids if isinstance(each, str) and each in results)
+    return [found[age] for age in sorted(found, reverse=True)] if len(found) == len(calls) else []
 
 
 def choose(

@@ -85,7 +85,8 @@ def convert_companion_table(bucket: Bucket, time_zone: str) -> None:
     )
     db.execute(f"ALTER SEQUENCE {sequence} AS bigint")
     db.query(
-        f"SELECT setval($1::regclass, greatest(max(id), nextval($1::regclass))) FROM {name}",
+        f"""SELECT setval($1::regclass, max(id)) FROM {name}
+            HAVING max(id) >= (SELECT last_value FROM {sequence})""",
         sequence,
     )
     db.execute(f"ALTER SEQUENCE {sequence} RENAME TO {quote(MESSAGES.part('id', bucket.name))}")

@@ -8,10 +8,12 @@ from chat_memory.core.keyring import KeyRing
 from chat_memory.core.tables import MESSAGES, Row, Table
 from chat_memory.store import db, keys
 
-# Qualified to the last operator, so that no search_path can sway the check.
+# Qualified to the last operator, so that no search_path can sway the check. An open transaction
+# learns of a revocation only when it takes a new lock, which pg_relation_is_updatable does.
 _OPEN = """
     SELECT encryption, schema, key_file, active_key, check_values, token,
-           pg_catalog.has_function_privilege(pg_catalog.to_regproc($2), 'EXECUTE') AS allowed
+           CASE WHEN pg_catalog.pg_relation_is_updatable('1', false) IS NOT NULL
+           THEN pg_catalog.has_function_privilege(pg_catalog.to_regproc($2), 'EXECUTE') END AS allowed
     FROM chat_memory.bucket_state WHERE bucket OPERATOR(pg_catalog.=) $1"""
 
 

@@ -3,45 +3,50 @@
 from chat_memory.core.tables import SUMMARIES, Row
 from chat_memory.store import db, reader
 from chat_memory.store.bucket import Bucket
-from chat_memory.store.selection import Selection
+from chat_memory.store.selection import Selection, of_user
 
 
 def _delete(bucket: Bucket, selection: Selection) -> list[Row]:
-    """For each chat: how many rows went, and a position that none of them precedes."""
+    """For each chat: how many rows went, whose, and a position that none of them precedes."""
     return db.query(
         f"""WITH gone AS (
                 DELETE FROM {bucket.table()} WHERE {selection.where}
-                RETURNING chat_id, created_at, id)
-            SELECT chat_id, count(*) AS count, min(created_at) AS created_at, min(id) AS id
+                RETURNING chat_id, user_id, created_at, id)
+            SELECT chat_id, count(*) AS count, array_agg(DISTINCT user_id) AS users,
+                   min(created_at) AS created_at, min(id) AS id
             FROM gone GROUP BY chat_id""",
         *selection.values,
     )
 
 
-def _drop_summaries_of_empty_chats(bucket: Bucket, chats: list[Row]) -> None:
-    summaries = bucket.table(SUMMARIES)
-    summarized = db.query(
-        f"SELECT DISTINCT chat_id FROM {summaries} WHERE chat_id = ANY ($1::text[])",
-        [chat["chat_id"] for chat in chats],
-    )
-    for chat in summarized:
-        newest = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False)
-        if not db.query(f"SELECT id {newest}", chat["chat_id"]):
-            drop_summaries(bucket, [chat["chat_id"]])
-
-
-def drop_summaries(bucket: Bucket, chat_ids: list[str]) -> int:
+def _drop_summaries(bucket: Bucket, chat_ids: list[str]) -> int:
     return db.change(
         f"DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = ANY ($1::text[])", chat_ids
     )
 
 
+def _is_empty(bucket: Bucket, chat_id: str) -> bool:
+    newest = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False)
+    return not db.query(f"SELECT id {newest}", chat_id)
+
+
 def trim(bucket: Bucket, selection: Selection) -> int:
     """Delete old messages. A summary outlives them, unless its chat is left empty."""
-    chats = _delete(bucket, selection)
-    if chats:
-        _drop_summaries_of_empty_chats(bucket, chats)
-    return sum(chat["count"] for chat in chats)
+    chats = {chat["chat_id"]: chat for chat in _delete(bucket, selection)}
+    summaries = bucket.table(SUMMARIES)
+    summarized = f"SELECT DISTINCT chat_id FROM {summaries} WHERE chat_id = ANY ($1::text[])"
+    for chat_id in [row["chat_id"] for row in db.query(summarized, list(chats))]:
+        if _is_empty(bucket, chat_id):
+            _drop_summaries(bucket, [chat_id])
+            continue
+        db.change(
+            f"""UPDATE {summaries}
+                SET former_users = ARRAY(SELECT DISTINCT unnest(former_users || $2::text[]))
+                WHERE chat_id = $1 AND NOT $2 <@ (former_users || user_id)""",
+            chat_id,
+            chats[chat_id]["users"],
+        )
+    return sum(chat["count"] for chat in chats.values())
 
 
 def retract(bucket: Bucket, selection: Selection) -> int:
@@ -50,17 +55,20 @@ def retract(bucket: Bucket, selection: Selection) -> int:
     for chat in chats:
         db.change(
             f"""DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = $1
-                AND (through_at, through_id) >= ($2::timestamptz, $3::int8)""",
+                AND ((through_at, through_id) >= ($2::timestamptz, $3::int8) OR $4::bool)""",
             chat["chat_id"],
             chat["created_at"],
             chat["id"],
+            _is_empty(bucket, chat["chat_id"]),
         )
-        _drop_summaries_of_empty_chats(bucket, chats)
     return sum(chat["count"] for chat in chats)
 
 
-def erase(bucket: Bucket, selection: Selection) -> int:
-    """Delete messages and every summary of their chats; counts both."""
-    chats = _delete(bucket, selection)
-    summaries = drop_summaries(bucket, [chat["chat_id"] for chat in chats])
+def erase(bucket: Bucket, user_id: str) -> int:
+    """Delete a user's messages, and the summaries of each chat they wrote in; counts both."""
+    chats = _delete(bucket, of_user(user_id))
+    trimmed = db.query(
+        f"SELECT chat_id FROM {bucket.table(SUMMARIES)} WHERE former_users @> ARRAY[$1]", user_id
+    )
+    summaries = _drop_summaries(bucket, [chat["chat_id"] for chat in chats + trimmed])
     return summaries + sum(int(chat["count"]) for chat in chats)

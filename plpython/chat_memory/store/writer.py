@@ -1,6 +1,7 @@
 """The one write path for messages: insert, append, import and views."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.message import Message, to_json
@@ -124,6 +125,19 @@ def append(
             "Use one key for each distinct call.",
         )
     return earlier
+
+
+def differing(bucket: Bucket, drafts: Sequence[Row]) -> int:
+    """How many of the drafts have an idempotency key under which something else is stored."""
+    key = itemgetter("chat_id", "idempotency_key")
+    wanted = dict(zip(map(key, drafts), _meaning(drafts), strict=True))
+    pairs = "(chat_id, idempotency_key) IN (SELECT * FROM unnest($1::text[], $2::text[]))"
+    stored = db.query(
+        f"SELECT * FROM {bucket.table()} WHERE {pairs} AND idempotency_key IS NOT NULL",
+        *map(list, zip(*wanted, strict=True)),
+    )
+    bucket.open(MESSAGES, stored)
+    return sum(wanted[key(row)] != each for row, each in zip(stored, _meaning(stored), strict=True))
 
 
 def _meaning(rows: Sequence[Row]) -> list[object]:

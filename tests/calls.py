@@ -1,0 +1,79 @@
+"""A working call of every public routine, and the least access that it needs."""
+
+MESSAGES = """'[{"role": "user", "content": "x"}]'"""
+
+# On bucket b, whose chat c has a message and whose user u has a fact.
+ON_A_BUCKET = {
+    "fetch": ("read", "'c'"),
+    "text": ("read", "'c'"),
+    "context": ("read", "'c'"),
+    "chats": ("read", "'u'"),
+    "summary": ("read", "'c'"),
+    "recall": ("read", "'u', '{1}'"),
+    "facts": ("read", "'u'"),
+    "export_user": ("read", "'u'"),
+    "verify": ("read", ""),
+    "insert": ("write", "'c', 'u', 'x'"),
+    "append": ("write", f"'c', 'u', {MESSAGES}"),
+    "import": ("write", "'old', 'role'"),
+    "set_summary": ("write", "'c', 's'"),
+    "remember": ("write", "'u', 'x', '{1}'"),
+    "pop": ("write", "'c'"),
+    "delete_oldest": ("write", "'c', confirm => true"),
+    "delete": ("write", "'c', older_than_hours => 0, confirm => true"),
+    "delete_chat": ("write", "'c', confirm => true"),
+    "delete_ids": ("write", "'c', '{1}', true"),
+    "delete_facts": ("write", "'u', '{1}', true"),
+    "forget_user": ("write", "'u', true"),
+    "set_encryption": ("admin", "'mixed'"),
+    "reencrypt": ("admin", ""),
+    "grant": ("admin", "'pg_monitor', 'read'"),
+    "revoke": ("admin", "'pg_monitor'"),
+    "create_view": ("admin", "'views.v', 'n8n'"),
+    "drop_bucket": ("admin", "true"),
+}
+OTHERS = {
+    "buckets": ("anyone", ""),
+    "unlock": ("anyone", "'{}'"),
+    "load_mapped": ("anyone", "'old', 'role'"),
+    "load_query": ("anyone", "'TABLE old'"),
+    "describe": ("anyone", "'old'"),
+    "create_bucket": ("execute", "'new'"),
+    "adopt_bucket": ("execute", "'b'"),
+    "encrypt": ("execute", "'x', 'u', 't', 'f'"),
+    "decrypt": ("execute", "'x', 'u', 't', 'f'"),
+    "reencrypt_value": ("execute", "'x', 'u', 't', 'f'"),
+    "key_id": ("execute", "'x'"),
+    "encrypt_external": ("execute", "'x'"),
+    "decrypt_external": ("execute", "'x'"),
+    "set_key_file": ("superuser", "(SELECT key_file FROM chat_memory.key_state)"),
+    "create_key": ("superuser", ""),
+    "activate_key": ("superuser", "'k1'"),
+    "keys": ("superuser", ""),
+    "check": ("superuser", ""),
+}
+NEED_PGVECTOR = {"remember", "recall", "facts", "delete_facts"}
+
+
+def every_call(has_pgvector, schema="public"):
+    """The name, the access and the statement of each."""
+    with_bucket = {
+        name: (access, f"'b', {rest}".rstrip(", ")) for name, (access, rest) in ON_A_BUCKET.items()
+    }
+    for name, (access, arguments) in {**OTHERS, **with_bucket}.items():
+        verb = "CALL" if name in ("import", "reencrypt") else "SELECT * FROM"
+        if has_pgvector or name not in NEED_PGVECTOR:
+            yield name, access, f"{verb} {schema}.memory_{name}({arguments})"
+
+
+def furnish(db, has_pgvector):
+    """Make what the calls expect."""
+    db("""CREATE TABLE old AS SELECT 1 AS id, 'user' AS role, 'x' AS content;
+          CREATE SCHEMA views; GRANT ALL ON SCHEMA views TO PUBLIC; GRANT SELECT ON old TO PUBLIC;
+          SELECT memory_create_key('external.k1')""")
+    db.say("private")
+    db(
+        "SELECT memory_set_summary('b', 'c', 'private'), memory_set_summary('b', 'c', 'private', 'title')"
+    )
+    if has_pgvector:
+        db("SELECT memory_remember('b', 'u', 'private', '{1}')")

@@ -1,0 +1,72 @@
+"""A coordinator and two workers. Only the coordinator has the key."""
+
+import re
+
+import pytest
+from calls import every_call, furnish
+from database import Database, call, result, said
+
+
+@pytest.fixture
+def citus(server, clusters):
+    with server.connect() as connection:
+        if not connection.execute(
+            "SELECT FROM pg_available_extensions WHERE name = 'citus'"
+        ).rowcount:
+            pytest.skip("this server has no Citus")
+    nodes = [clusters(shared_preload_libraries="citus") for _ in range(3)]
+    db = Database(nodes[0])
+    for node in nodes:
+        node.run("psql", "-c", "CREATE EXTENSION citus")
+        node.run("psql", "-c", f"ALTER SYSTEM SET citus.local_hostname = '{node.host}'")
+        node.run("pg_ctl", "reload", "-D", node.data)
+    db("SELECT citus_set_coordinator_host(%s, 5432)", nodes[0].host)
+    for worker in nodes[1:]:
+        db("SELECT citus_add_node(%s, 5432)", worker.host)
+    nodes[0].set_up()
+    db("SELECT memory_create_bucket('b')")
+    db.say("before", chat="early")
+    db("SELECT create_distributed_table('conversation_b', 'chat_id', shard_count => 8)")
+    yield db
+    db.close()
+
+
+def test_every_function_works_on_a_distributed_bucket(citus, has_pgvector):
+    furnish(citus, has_pgvector)
+    for name, _, statement in every_call(has_pgvector):
+        with citus.connection.transaction(force_rollback=True):
+            assert citus(statement) != [(0,)], name
+
+
+def test_an_application_writes_reads_and_rotates_across_shards(citus):
+    app = citus.role(b="admin")
+    messages = [said("user", "q"), call("1"), result("1")]
+    for chat in range(20):
+        app.append(messages, chat=str(chat))
+        for _ in range(2):
+            app("SELECT memory_insert('b', %s, 'u', 'a', 'assistant', 'once')", str(chat))
+    assert app.value("SELECT memory_context('b', '7')") == [*messages, said("assistant", "a")]
+    assert app.texts("user_id => 'u', max_messages => 1000") == [
+        "before",
+        *["q", "", "found", "a"] * 20,
+    ]
+    citus.rotate()
+    app("CALL memory_reencrypt('b', 25)")
+    assert app("SELECT key_id, total, failed FROM memory_verify('b')") == [("k2", 121, 0)]
+    for mode in ("mixed", "required"):
+        app("SELECT memory_set_encryption('b', %s)", mode)
+    assert app.value("SELECT memory_forget_user('b', 'u', true)") == 81
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["insert('b', 'c', 'u', 'x')", "fetch('b', 'c')", "context('b', 'c')", "pop('b', 'c')",
+     "set_summary('b', 'c', 's')", "delete_chat('b', 'c', confirm => true)",
+     """append('b', 'c', 'u', '[{"role": "user"}, {"role": "user"}]', 'once')"""],
+)  # fmt: skip
+def test_a_call_on_one_chat_touches_one_shard(citus, statement):
+    citus.say("hi")
+    citus("SET citus.log_remote_commands = on")
+    citus.notices.clear()
+    citus(f"SELECT memory_{statement}")
+    assert len(set(re.findall(r"conversation_b_\d+", str(citus.notices)))) == 1

@@ -1,0 +1,72 @@
+"""Behind PgBouncer in transaction mode."""
+
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+
+import psycopg
+import pytest
+from database import unique, wait_for
+from psycopg.conninfo import make_conninfo
+from psycopg_pool import ConnectionPool
+
+from pg_chat_memory import ChatMemory, KeyUnavailable, NotSetUp
+from scripts.server import as_account, hand_over
+
+
+@pytest.fixture
+def pooler(db):
+    """A connection string. All its clients share one backend."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program:
+        pytest.skip("pgbouncer is not installed")
+    folder = db.server.home / unique("pgbouncer")
+    folder.mkdir()
+    (hand_over(folder) / "pgbouncer.ini").write_text(f"""
+[databases]
+{db.name} = host={db.server.host} user=postgres
+[pgbouncer]
+unix_socket_dir = {folder}
+auth_type = any
+pool_mode = transaction
+default_pool_size = 1
+""")
+    dsn = make_conninfo(db.dsn, host=str(folder), port=6432)
+
+    def answers():
+        with suppress(psycopg.OperationalError), psycopg.connect(dsn):
+            return True
+
+    with subprocess.Popen([program, "-q", "pgbouncer.ini"], cwd=folder, **as_account()) as process:
+        try:
+            wait_for(answers)
+            yield dsn
+        finally:
+            process.kill()
+
+
+def test_the_client_works_with_no_special_setting(db, pooler):
+    with (
+        ChatMemory(pooler) as own,
+        psycopg.connect(pooler, autocommit=True) as connection,
+        ConnectionPool(pooler, min_size=2) as pool,
+    ):
+        for number in range(20):
+            for memory in (own, ChatMemory(connection), ChatMemory(pool)):
+                memory.insert("b", "c", "u", str(number))
+                assert memory.fetch("b", "c")[-1].message == str(number)
+        db.rotate()
+        assert own.reencrypt("b") == "re-encrypted 60 rows"
+
+
+def test_the_next_client_does_not_get_unlocked_keys(db, pooler):
+    keys = db.key_file.read_text()
+    db.key_file.unlink()
+    with ChatMemory(pooler, keys=keys) as holder, ChatMemory(pooler) as next_client:
+        holder.insert("b", "c", "u", "private")
+        with pytest.raises(KeyUnavailable):
+            next_client.fetch("b", "c")
+        assert holder.text("b", "c") == "User: private"
+        with pytest.raises(NotSetUp, match="pooler"):
+            holder.reencrypt("b")

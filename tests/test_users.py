@@ -1,0 +1,43 @@
+import pytest
+from database import said
+
+
+@pytest.fixture
+def people(db, has_pgvector):
+    db.say("ours", chat="shared", user="v")
+    db.append([{**said("user", "mine\0"), "name": "n"}], chat="shared")
+    db.say("alone", chat="own")
+    db.say("theirs", chat="other", user="v")
+    for chat in ("shared", "own", "other"):
+        db("SELECT memory_set_summary('b', %s, %s)", chat, f"about {chat}")
+    for user in "uv" if has_pgvector else "":
+        db("SELECT memory_remember('b', %s, 'likes tea', '{1, 0.5}')", user)
+    return db
+
+
+def test_an_export_holds_all_of_one_user_and_nothing_of_another(people, has_pgvector):
+    export = people.value("SELECT memory_export_user('b', 'u')")
+    assert [(each["message"], each["data"]) for each in export["messages"]] == [
+        ("mine\ufffd", {"content": "mine\0", "name": "n"}),
+        ("alone", None),
+    ]
+    assert [each["summary"] for each in export["summaries"]] == ["about own"]
+    facts = [(each["fact"], each["embedding"]) for each in export["facts"]]
+    assert facts == [("likes tea", [1, 0.5])] * has_pgvector
+
+
+def test_forgetting_also_removes_the_summaries_of_shared_chats(people, has_pgvector):
+    assert people.value("SELECT memory_forget_user('b', 'u', true)") == 4 + has_pgvector
+    assert people.texts("all_chats => true") == ["ours", "theirs"]
+    assert people.column("SELECT chat_id FROM cm_summaries_b") == ["other"]
+    assert people.column("SELECT user_id FROM cm_facts_b") == ["v"] * has_pgvector
+
+
+def test_forgetting_finds_a_summary_that_outlived_the_users_messages(db):
+    db.say("the owner's", user="owner")
+    db.say("a guest's", user="guest")
+    db.say("later", user="owner")
+    db("SELECT memory_set_summary('b', 'c', 'what the guest said')")
+    db("SELECT memory_delete_oldest('b', 'c', max_messages => 2, confirm => true)")
+    db("SELECT memory_forget_user('b', 'guest', true)")
+    assert db("SELECT * FROM memory_summary('b', 'c')") == []

@@ -1,0 +1,112 @@
+import json
+
+import pytest
+from database import call, result, said
+from frameworks import LANGCHAIN, SESSION, n8n
+
+INSERT = "INSERT INTO v (session_id, message) VALUES (%s, %s)"
+HUMAN = json.dumps({"type": "human", "content": "hi"})
+WITH_A_TOOL = [said("user", "q"), call("1"), result("1"), said("assistant", "a")]
+
+
+@pytest.fixture
+def app(db):
+    role = db.role(b="write")
+    db(f"CREATE SCHEMA views; GRANT USAGE, CREATE ON SCHEMA views TO {role.user}")
+    return role
+
+
+def test_n8ns_storage_class_adds_reads_and_clears(db, app):
+    db("SELECT memory_create_view('b', 'views.n8n', 'n8n')")
+    assert n8n(app, "views.n8n", "add") == n8n(db, "plain", "add")
+    assert db.texts(f"'{SESSION}'") == ["Weather?", "", "snow", "It snows."]
+    _, asked, answered, _ = db.value("SELECT memory_context('b', %s)", SESSION)
+    assert asked["tool_calls"][0]["id"] == answered["tool_call_id"]
+    assert "snow" not in str(db("TABLE conversation_b"))
+
+    db.append(WITH_A_TOOL)
+    read = n8n(app, "views.n8n", "read", "c")
+    assert [message["type"] for message in read] == ["human", "ai", "tool", "ai"]
+    assert read[1]["data"]["tool_calls"][0]["args"] == {"what": "it"}
+    assert n8n(app, "views.n8n", "clear") == []
+    assert db.column("SELECT DISTINCT chat_id FROM conversation_b") == ["c"]
+
+
+def test_langchain_postgres_adds_reads_and_clears_by_the_index(db, app):
+    from langchain_postgres import PostgresChatMessageHistory
+
+    db("SELECT memory_create_view('b', 'history', 'langchain')")
+    db.append(WITH_A_TOOL * 1000)
+    history = PostgresChatMessageHistory("history", SESSION, sync_connection=app.connection)
+    history.add_messages(LANGCHAIN)
+    assert history.messages == LANGCHAIN
+    db("ANALYZE")
+    scans = "SELECT seq_scan FROM pg_stat_user_tables WHERE relname = 'conversation_b'"
+    before = flushed(db, app).value(scans)
+    assert history.messages == LANGCHAIN
+    history.clear()
+    assert history.messages == []
+    assert flushed(db, app).value(scans) == before
+
+    db.append(WITH_A_TOOL, chat=SESSION)
+    assert [message.type for message in history.messages] == ["human", "ai", "tool", "ai"]
+
+
+def flushed(*connections):
+    for each in connections:
+        each("SELECT pg_stat_force_next_flush()")
+    return each
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT message FROM v WHERE session_id = %s ORDER BY id",
+        "DELETE FROM v WHERE session_id = %s",
+    ],
+)
+def test_n8ns_statements_read_only_their_session(db, statement):
+    db("SELECT memory_create_view('b', 'v', 'n8n')")
+    for chat in range(50):
+        db.append(WITH_A_TOOL * 10, chat=str(chat))
+    db("ANALYZE")
+    assert db.rows_read("conversation_b", statement, "7") <= 40 * 5
+
+
+def test_the_user_is_the_session_or_the_part_that_the_pattern_captures(db):
+    db("SELECT memory_create_view('b', 'v', 'n8n', '^(.*?)__')")
+    for session in ("42__Postgres Chat Memory", "42__other", "43"):
+        db(INSERT, session, HUMAN)
+    assert db.value("SELECT memory_forget_user('b', '42', true)") == 2
+    assert db("SELECT user_id, chat_id FROM conversation_b") == [("43", "43")]
+    db.fails("2201B", "SELECT memory_create_view('b', 'w', 'n8n', '(')")
+
+
+def test_nul_passes_through_a_view(db):
+    db("SELECT memory_create_view('b', 'v', 'n8n')")
+    message = {"type": "human", "content": "a\0\ud83d"}
+    db(INSERT, "c", json.dumps(message))
+    assert db.value("SELECT message FROM v") == message
+
+
+def test_grants_hold_through_a_view(db):
+    db("SELECT memory_create_view('b', 'v', 'n8n')")
+    db(INSERT, "c", HUMAN)
+    reader, snoop = db.role(b="read"), db.role()
+    assert reader.value("SELECT message->>'content' FROM v") == "hi"
+    reader.fails("42501", INSERT, "c", HUMAN)
+    reader.fails("42501", "DELETE FROM v")
+    snoop.fails("42501", "TABLE v")
+    db(f"GRANT pg_read_all_data TO {snoop.user}")
+    snoop.fails("42501", "TABLE v")
+
+
+def test_what_a_view_cannot_do_is_refused(db):
+    db("CREATE TABLE taken (); SELECT memory_create_view('b', 'v', 'n8n')")
+    assert "memory_import" in db.fails("22023", "SELECT memory_create_view('b', 'taken', 'n8n')")
+    db.fails("22023", "SELECT memory_create_view('b', 'w', 'vercel')")
+    db.role(b="admin").fails("42501", "SELECT memory_create_view('b', 'w', 'n8n')")
+    db.fails("22023", INSERT, "c", "[]")
+    db.fails("CM001", INSERT, "c", '{"type": "robot"}')
+    db(INSERT, "c", HUMAN)
+    db.fails("22023", "UPDATE v SET message = %s", HUMAN)
