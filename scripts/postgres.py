@@ -2,11 +2,11 @@
 
 import asyncio
 import fcntl
-import hashlib
 import os
 import shutil
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,21 +24,38 @@ def cache() -> Path:
     return folder
 
 
-def chosen_pg_config() -> Path:
-    """PG_CONFIG if it is set, else version PG from conda-forge."""
-    if given := os.environ.get("PG_CONFIG"):
-        return Path(shutil.which(given) or sys.exit(f"PG_CONFIG: {given} is no program"))
+def given_pg_config() -> Path | None:
+    given = os.environ.get("PG_CONFIG")
+    return (
+        Path(shutil.which(given) or sys.exit(f"PG_CONFIG: {given} is no program"))
+        if given
+        else None
+    )
+
+
+def _version() -> str:
     version = os.environ.get("PG") or VERSIONS[-1]
-    if version not in VERSIONS:
-        sys.exit(f"PG must be one of {', '.join(VERSIONS)}")
-    prefix = cache() / f"postgresql-{version}"
-    with open(cache() / "download.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "complete").exists():
-            print(f"Fetching PostgreSQL {version} into {prefix}", file=sys.stderr)
-            asyncio.run(_download(version, prefix))
-            (prefix / "complete").touch()
-    return prefix / "bin" / "pg_config"
+    return version if version in VERSIONS else sys.exit(f"PG must be one of {', '.join(VERSIONS)}")
+
+
+def own_folder() -> Path:
+    """In the cache, for this pair of a server and a checkout."""
+    given = given_pg_config()
+    pair = f"{given.resolve() if given else _version()} {ROOT}"
+    folder = cache() / f"{'given' if given else _version()}-{sha256(pair.encode()).hexdigest()[:8]}"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def provide(folder: Path) -> Path:
+    """Lay out PG_CONFIG's server there, or else version PG of conda-forge. Gives its bin folder."""
+    if given := given_pg_config():
+        return _mirror(given, folder)
+    if not (folder / "complete").exists():
+        print(f"Fetching PostgreSQL {_version()} into {folder}", file=sys.stderr)
+        asyncio.run(_download(_version(), folder))
+        (folder / "complete").touch()
+    return folder / "bin"
 
 
 async def _download(version: str, prefix: Path) -> None:
@@ -53,30 +70,31 @@ async def _download(version: str, prefix: Path) -> None:
     await install(records, prefix, cache_dir=cache() / "packages", show_progress=False)
 
 
-def fingerprint(pg_config: Path) -> str:
-    """Names the pair of this server and this checkout."""
-    return hashlib.sha256(f"{pg_config.resolve()} {ROOT}".encode()).hexdigest()[:12]
+def _places(pg_config: Path) -> list[Path]:
+    options = ("--bindir", "--pkglibdir", "--sharedir")
+    return list(map(Path, subprocess.check_output([pg_config, *options], text=True).splitlines()))
 
 
-def mirror(pg_config: Path, folder: Path) -> Path:
-    """Lay out the server again under `folder`, mostly as links, and give its bin folder.
-
-    PostgreSQL is relocatable, so what is installed there leaves the real server untouched.
-    """
-    places = subprocess.check_output(
-        [pg_config, "--bindir", "--pkglibdir", "--sharedir"], text=True
-    )
-    bindir, pkglibdir, sharedir = map(Path, places.splitlines())
-    shutil.rmtree(folder, ignore_errors=True)
+def _mirror(pg_config: Path, folder: Path) -> Path:
+    """The server again, mostly as links: what is installed there leaves the real one untouched."""
+    bindir, pkglibdir, sharedir = _places(pg_config)
     for place in (bindir, pkglibdir, sharedir / "extension", sharedir):
         copy = folder / place.relative_to("/")
         copy.mkdir(parents=True, exist_ok=True)
         for entry in place.iterdir():
             if place == bindir and entry.name in _COPIED:
+                (copy / entry.name).unlink(missing_ok=True)
                 shutil.copy(entry, copy)
-            elif not entry.name.startswith("chat_memory") and not (copy / entry.name).exists():
+            elif not entry.name.startswith("chat_memory") and not os.path.lexists(
+                copy / entry.name
+            ):
                 (copy / entry.name).symlink_to(entry)
     return folder / bindir.relative_to("/")
+
+
+def is_private(bindir: Path, folder: Path) -> bool:
+    """False for the mirror of a build that is tied to its place, as conda's are."""
+    return all(place.is_relative_to(folder.resolve()) for place in _places(bindir / "pg_config"))
 
 
 def make(*arguments: str, cwd: Path = ROOT) -> None:
@@ -86,11 +104,13 @@ def make(*arguments: str, cwd: Path = ROOT) -> None:
     subprocess.run(command, cwd=cwd, env=environment, check=True)
 
 
-def install(pg_config: Path, folder: Path) -> Path:
-    """Mirror the server, run `make install` on the mirror, and give its bin folder."""
-    bindir = mirror(pg_config, folder)
-    build = cache() / f"build-{fingerprint(pg_config)}"
-    with open(f"{build}.lock", "w") as lock:
+def install() -> Path:
+    """Provide a server, run `make install` on it, and give its bin folder."""
+    folder = own_folder()
+    with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        make("install", f"PG_CONFIG={bindir / 'pg_config'}", f"BUILD={build}")
+        bindir = provide(folder / "postgresql")
+        if not is_private(bindir, folder):
+            print("This server cannot be mirrored, so the extension goes into it.", file=sys.stderr)
+        make("install", f"PG_CONFIG={bindir / 'pg_config'}", f"BUILD={folder / 'build'}")
     return bindir

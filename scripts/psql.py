@@ -11,17 +11,15 @@ from scripts.server import Server, exit_on_signals
 
 def main() -> int:
     exit_on_signals()
-    pg_config = postgres.chosen_pg_config()
-    folder = postgres.cache() / f"psql-{postgres.fingerprint(pg_config)}"
-    folder.mkdir(exist_ok=True)
-    with open(folder / "lock", "w") as lock:
+    folder = postgres.own_folder()
+    with open(folder / "psql.lock", "w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             sys.exit(
                 f"It is already running. Join it with: psql -h {folder / 'server'} -U postgres"
             )
-        bindir = postgres.install(pg_config, folder / "installation")
+        bindir = postgres.install()
         with Server(bindir, folder / "server") as server:
             server.set_up()
             address = f"host={server.host} user=postgres"

@@ -176,11 +176,11 @@ def exit_on_signals() -> None:
 
 @contextmanager
 def workspace() -> Iterator[tuple[Path, Path]]:
-    """A temporary folder for servers, and the bin folder of an installation inside it."""
+    """A temporary folder for servers, and the bin folder of an installation with the extension."""
     exit_on_signals()
-    pg_config = postgres.chosen_pg_config()
+    bindir = postgres.install()
     # Not TMPDIR: a socket's path must be short, and the server's account must reach it.
     with tempfile.TemporaryDirectory(prefix="chat_memory-", dir="/tmp") as name:
         folder = Path(name)
         folder.chmod(0o755)
-        yield folder, postgres.install(pg_config, folder / "installation")
+        yield folder, bindir

@@ -22,11 +22,13 @@ def test_a_bad_bucket_id_is_refused(ready, name):
 
 def test_names_neither_collide_nor_get_truncated(ready):
     names = ["a", "a_pkey", "a_id_seq", "x" * 47 + "1", "x" * 47 + "2", "größe", "1", "select"]
+    names += ["a-1", "a_1"]
     for name in names:
         ready("SELECT memory_create_bucket(%s)", name)
         ready("SELECT memory_insert(%s, 'c', 'u', %s)", name, name)
     assert [ready.value("SELECT message FROM memory_fetch(%s, 'c')", n) for n in names] == names
     assert not ready.notices
+    assert sorted(ready.column("SELECT bucket FROM memory_buckets()")) == sorted(names)
 
 
 def test_creating_again_keeps_the_rows(db):

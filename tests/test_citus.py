@@ -8,7 +8,7 @@ from database import Database, call, result, said
 
 
 @pytest.fixture
-def citus(server, clusters):
+def citus(server, clusters, has_pgvector):
     with server.connect() as connection:
         if not connection.execute(
             "SELECT FROM pg_available_extensions WHERE name = 'citus'"
@@ -25,20 +25,19 @@ def citus(server, clusters):
         db("SELECT citus_add_node(%s, 5432)", worker.host)
     nodes[0].set_up()
     db("SELECT memory_create_bucket('b')")
-    db.say("before", chat="early")
+    furnish(db, has_pgvector)
     db("SELECT create_distributed_table('conversation_b', 'chat_id', shard_count => 8)")
     yield db
     db.close()
 
 
 def test_every_function_works_on_a_distributed_bucket(citus, has_pgvector):
-    furnish(citus, has_pgvector)
     for name, _, statement in every_call(has_pgvector):
         with citus.connection.transaction(force_rollback=True):
             assert citus(statement) != [(0,)], name
 
 
-def test_an_application_writes_reads_and_rotates_across_shards(citus):
+def test_an_application_writes_reads_and_rotates_across_shards(citus, has_pgvector):
     app = citus.role(b="admin")
     messages = [said("user", "q"), call("1"), result("1")]
     for chat in range(20):
@@ -47,15 +46,17 @@ def test_an_application_writes_reads_and_rotates_across_shards(citus):
             app("SELECT memory_insert('b', %s, 'u', 'a', 'assistant', 'once')", str(chat))
     assert app.value("SELECT memory_context('b', '7')") == [*messages, said("assistant", "a")]
     assert app.texts("user_id => 'u', max_messages => 1000") == [
-        "before",
+        "private",
         *["q", "", "found", "a"] * 20,
     ]
     citus.rotate()
     app("CALL memory_reencrypt('b', 25)")
-    assert app("SELECT key_id, total, failed FROM memory_verify('b')") == [("k2", 121, 0)]
+    assert app("SELECT key_id, total, failed FROM memory_verify('b')")[0] == ("k2", 121, 0)
     for mode in ("mixed", "required"):
         app("SELECT memory_set_encryption('b', %s)", mode)
-    assert app.value("SELECT memory_forget_user('b', 'u', true)") == 81
+    assert app.value("SELECT memory_forget_user('b', 'u', true)") == 83 + has_pgvector
+    assert app.value("SELECT memory_drop_bucket('b', true)") == "conversation_b"
+    assert citus.value("SELECT memory_create_bucket('größe-2')") == "conversation_größe-2"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ STATE = [
        WHERE relname ~ '^(conversation|cm)_' AND grantee <> relowner ORDER BY 1, 2, 3""",
     """SELECT proname, rolname, has_function_privilege(rolname, pg_proc.oid, 'EXECUTE')
        FROM pg_proc, pg_roles
-       WHERE proname ~ '^memory_|:' ORDER BY 1, 2""",
+       WHERE proname ~ '^(memory|may)_' ORDER BY 1, 2""",
 ]
 
 

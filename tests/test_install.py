@@ -36,7 +36,9 @@ def test_the_source_archive_installs_and_runs_once_deleted_and_uninstalls(
     checkout, installation, tmp_path
 ):
     folder = installation[0] / unique("bare")
-    bindir = postgres.mirror(postgres.chosen_pg_config(), folder)
+    bindir = postgres.provide(folder)
+    if not postgres.is_private(bindir, folder):
+        pytest.skip("this server cannot be mirrored, and must not lose the extension")
     target = f"PG_CONFIG={bindir / 'pg_config'}"
     postgres.make("dist", cwd=checkout)
     with tarfile.open(checkout / "dist" / f"chat_memory-{VERSION}.tar.gz") as archive:
@@ -68,8 +70,8 @@ def test_the_source_archive_installs_and_runs_once_deleted_and_uninstalls(
         postgres.make("uninstall", target, cwd=checkout)
         assert "make install" in db.connect().fails("55000", "SELECT memory_buckets()")
         db.close()
-    shutil.rmtree(folder / "server")
     assert ours(folder) == []
+    shutil.rmtree(folder)
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
@@ -110,7 +112,7 @@ def own_cache(installation):
     return {
         **os.environ,
         "CHAT_MEMORY_CACHE": str(cache),
-        "PG_CONFIG": str(postgres.chosen_pg_config()),
+        "PG_CONFIG": str(postgres.given_pg_config() or installation[1] / "pg_config"),
     }
 
 
@@ -120,7 +122,7 @@ def test_make_psql_keeps_its_data_and_stops_its_server_when_ended(own_cache):
     session = launch("scripts.psql", "-XAt", env=own_cache, stdin=subprocess.PIPE)
     print("SELECT message FROM memory_fetch('b', 'c');", file=session.stdin, flush=True)
     assert session.stdout.readline() == "kept\n"
-    (running,) = Path(own_cache["CHAT_MEMORY_CACHE"]).glob("psql-*/server/data/postmaster.pid")
+    (running,) = Path(own_cache["CHAT_MEMORY_CACHE"]).glob("*/server/data/postmaster.pid")
     session.send_signal(signal.SIGTERM)
     session.communicate()
     assert not running.exists()

@@ -110,10 +110,10 @@ def buckets() -> list[Row]:
                    FROM unnest($2::text[]) AS prefix) AS bytes
            FROM chat_memory.bucket_state
            LEFT JOIN pg_class ON oid = to_regclass(schema || '.' || quote_ident($1 || bucket))
-           WHERE has_function_privilege(to_regproc(format($3, bucket)), 'EXECUTE')
+           WHERE has_function_privilege(to_regproc($3 || replace(bucket, '-', '$')), 'EXECUTE')
            ORDER BY bucket""",
         MESSAGES.prefix,
         [table.prefix for table in TABLES],
-        gate("read", "%s"),
+        gate("read", ""),
     )
     return rows

@@ -1,7 +1,7 @@
 """Modes, re-encryption and verification."""
 
 from chat_memory.core import arguments, jsontext, payload
-from chat_memory.core.errors import BAD_ARGUMENT, UNDECRYPTABLE, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, UNDECRYPTABLE, Failure
 from chat_memory.core.tables import MODES, TABLES, Row, Table
 from chat_memory.store import batches, db, schema, sweep
 from chat_memory.store.bucket import Bucket, open_bucket
@@ -17,8 +17,11 @@ def set_encryption(bucket: str | None, encryption: str | None) -> None:
     if wanted != "off":
         opened.ring.active()
 
+    if any(db.value("SELECT row_security_active($1)", opened.table(each)) for each in TABLES):
+        raise Failure(NOT_ALLOWED, "row-level security hides rows that a change of mode concerns")
+
     def check_rows() -> None:
-        if schema.holds_plaintext(opened) and wanted == "required":
+        if wanted == "required" and schema.holds_plaintext(opened):
             raise Failure(
                 UNDECRYPTABLE,
                 f'bucket "{opened.name}" holds plaintext, which would become unreadable',
@@ -28,10 +31,10 @@ def set_encryption(bucket: str | None, encryption: str | None) -> None:
     def change() -> None:
         if schema.lock(opened) != "off" and wanted == "off":
             raise Failure(BAD_ARGUMENT, "no way leads back to encryption off")
+        check_rows()
         schema.set_mode(opened, wanted)
         check_rows()  # again: adding the constraint waited for the writers under way
 
-    check_rows()
     db.as_owner(change)
 
 

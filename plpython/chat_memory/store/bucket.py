@@ -18,8 +18,11 @@ _OPEN = """
 
 
 def gate(access: str, name: str) -> str:
-    """An empty function for each bucket and level. EXECUTE on it is that access."""
-    return f'chat_memory."{access}:{name}"'
+    """An empty function for each bucket and level. EXECUTE on it is that access.
+
+    Its name needs no quotes, which Citus loses when it passes a statement on.
+    """
+    return f"chat_memory.may_{access}_{name.replace('-', '$')}"
 
 
 class Bucket:
