@@ -1,0 +1,44 @@
+"""`make bench`: every measurement, in one run, on a throwaway server over loopback."""
+
+import argparse
+
+from bench import bulk, calls, chart, load, peers, scale
+from bench.measure import HEADER
+from bench.stage import Stage
+from scripts.server import Server, workspace
+
+PARTS = {
+    "calls": calls.calls,
+    "agents": peers.agents_sdk,
+    "langchain": peers.langchain_postgres,
+    "recall": calls.recall,
+    "batches": bulk.batches,
+    "imports": bulk.imports,
+    "scale": scale.scale,
+    "load": load.load,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--size", type=float, default=1, help="scales rounds and data, as in 0.1")
+    parser.add_argument("--chart", metavar="FILE", help="also draw the ratios, as SVG or PNG")
+    options = parser.parse_args()
+    settings = {"shared_buffers": "512MB", "max_wal_size": "4GB"}
+    with (
+        workspace() as (folder, bindir),
+        Server(bindir, folder / "server", loopback=True, **settings) as server,
+    ):
+        server.set_up()
+        print(server.run("postgres", "--version"), end="")
+        stage, results = Stage(server, options.size), []
+        for name in options.only:
+            print(f"Measuring: {name}", flush=True)
+            results += PARTS[name](stage)
+    print("", HEADER, *(result.line() for result in results), sep="\n")
+    if options.chart:
+        chart.draw(results, options.chart)
+
+
+main()

@@ -1,0 +1,81 @@
+"""Single calls, against the best hand-written SQL on plaintext."""
+
+import random
+from collections.abc import Iterator
+
+from bench.measure import Result, compare, interleaved, timed
+from bench.stage import Stage, plain_fetch, plain_insert, text
+
+FETCH = "SELECT * FROM memory_fetch('calls', %s, max_messages => {})"
+
+
+def calls(stage: Stage) -> Iterator[Result]:
+    stage.pair("calls", chats=200, length=200)
+    rounds = stage.scaled(3000)
+    for count, target in ((10, 1.3), (50, 1.7)):
+        fetch = stage.prepared(FETCH.format(count), count, "chat7")
+        plain = stage.prepared(plain_fetch("calls", "%s", count), count, "chat7")
+        yield compare(f"fetch the newest {count}", fetch, "plain", plain, target, rounds)
+
+    context = stage.prepared("SELECT memory_context('calls', %s)", 1, "chat7")
+    yield compare("`memory_context` of 50", context, "our fetch", fetch, 1.3, rounds)
+
+    mapped = """SELECT * FROM memory_load_mapped(
+                    'plain_calls', 'role', 'chat_id', session_id => %s)"""
+    by_hand = """SELECT role, message FROM (
+                     SELECT * FROM plain_calls WHERE chat_id = %s
+                     ORDER BY created_at DESC, id DESC LIMIT 50) AS newest
+                 ORDER BY created_at, id"""
+    ours, plain = (stage.prepared(each, 50, "chat7") for each in (mapped, by_hand))
+    yield compare("mapped load of 50 plain rows", ours, "plain", plain, 1.6, rounds)
+
+    inserts = (
+        "SELECT * FROM memory_insert('calls', %s, %s, %s)",
+        plain_insert("calls", "%s, %s, %s"),
+    )
+    ours, plain = (stage.prepared(each, 1, "chat8", "user8", text()) for each in inserts)
+    yield compare("insert one message, committed", ours, "plain", plain, 1.25, rounds)
+
+    stage.run("CREATE FUNCTION nothing() RETURNS void LANGUAGE plpython3u AS 'pass'")
+
+    def first(statement: str) -> float:
+        with stage.server.connect() as connection:
+            return timed(lambda: connection.execute(statement).fetchall())
+
+    ours_first, empty = interleaved(
+        stage.scaled(150),
+        lambda: first("SELECT * FROM memory_fetch('calls', 'chat7')"),
+        lambda: first("SELECT nothing()"),
+    )
+    yield Result("first call on a new connection", ours_first, "empty PL/Python", empty, 2.3)
+
+
+def recall(stage: Stage) -> Iterator[Result]:
+    if not stage.run("SELECT 1 FROM pg_extension WHERE extname = 'vector'"):
+        print("This server has no pgvector, so recall is not measured.")
+        return
+    users, fact = stage.scaled(1000), text()
+    stage.run("SELECT memory_create_bucket('facts')")
+    remember = """SELECT count(memory_remember('facts', 'user' || n %% %s, %s, ARRAY(
+                      SELECT random()::real - 0.5::real FROM generate_series(n, n + 383))))
+                  FROM generate_series(1, %s) AS n"""
+    for _ in range(100):
+        stage.run(remember, users, fact, users)
+    stage.run(
+        """CREATE TABLE plain_facts AS
+           SELECT id, user_id, %s::text AS fact, created_at, embedding FROM cm_facts_facts""",
+        fact,
+    )
+    stage.run("CREATE INDEX ON plain_facts (user_id, id)")
+    stage.run("VACUUM ANALYZE")
+    rng = random.Random(0)
+    numbers = ",".join(str(rng.random() - 0.5) for _ in range(384))
+    ours = stage.prepared(
+        "SELECT * FROM memory_recall('facts', %s, %s)", 5, "user1", f"{{{numbers}}}"
+    )
+    by_hand = """SELECT id, fact, 1 - distance, created_at FROM (
+                     SELECT id, fact, embedding <=> %s AS distance, created_at FROM plain_facts
+                     WHERE user_id = %s ORDER BY distance LIMIT 5) AS nearest"""
+    plain = stage.prepared(by_hand, 5, f"[{numbers}]", "user1")
+    work = f"recall among {users * 100:,} facts of {users:,} users"
+    yield compare(work, ours, "plain pgvector", plain, 1.5, stage.scaled(2000))

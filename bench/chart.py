@@ -1,0 +1,24 @@
+"""The ratios as a picture."""
+
+from collections.abc import Sequence
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from bench.measure import Result
+
+
+def draw(results: Sequence[Result], path: str) -> None:
+    figure = Figure(figsize=(9, 0.33 * len(results) + 1), layout="constrained")
+    axes = figure.subplots()
+    rows = results[::-1]
+    labels = [f"{row.work} / {row.against}".replace("`", "") for row in rows]
+    colours = ["#2b7a9b" if row.ratio <= row.target else "#d9822b" for row in rows]
+    axes.barh(labels, [row.ratio - 1 for row in rows], left=1, color=colours)
+    axes.scatter([row.target for row in rows], labels, marker="|", s=200, color="black")
+    axes.set_xscale("log")
+    ticks = [0.02, 0.1, 0.2, 0.5, 1, 2, 5, 10]
+    axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])
+    axes.set_xlabel("Our median time over theirs. | marks the target; orange misses it.")
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(path)
