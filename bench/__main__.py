@@ -2,13 +2,14 @@
 
 import argparse
 
-from bench import bulk, calls, chart, load, peers, scale
+from bench import bulk, calls, chart, floor, load, peers, scale
 from bench.measure import HEADER
 from bench.stage import Stage
 from scripts.server import Server, workspace
 
 PARTS = {
     "calls": calls.calls,
+    "floor": floor.floor,
     "agents": peers.agents_sdk,
     "langchain": peers.langchain_postgres,
     "recall": calls.recall,

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from bench.measure import Result, compare, interleaved, timed
-from bench.stage import Stage, plain_fetch, plain_insert, text
+from bench.stage import Stage, plain_fetch, plain_insert, plain_mapped, text
 
 FETCH = "SELECT * FROM memory_fetch('calls', %s, max_messages => {})"
 
@@ -22,11 +22,7 @@ def calls(stage: Stage) -> Iterator[Result]:
 
     mapped = """SELECT * FROM memory_load_mapped(
                     'plain_calls', 'role', 'chat_id', session_id => %s)"""
-    by_hand = """SELECT role, message FROM (
-                     SELECT * FROM plain_calls WHERE chat_id = %s
-                     ORDER BY created_at DESC, id DESC LIMIT 50) AS newest
-                 ORDER BY created_at, id"""
-    ours, plain = (stage.prepared(each, 50, "chat7") for each in (mapped, by_hand))
+    ours, plain = (stage.prepared(each, 50, "chat7") for each in (mapped, plain_mapped("calls")))
     yield compare("mapped load of 50 plain rows", ours, "plain", plain, 1.6, rounds)
 
     inserts = (
@@ -79,3 +75,9 @@ def recall(stage: Stage) -> Iterator[Result]:
     plain = stage.prepared(by_hand, 5, f"[{numbers}]", "user1")
     work = f"recall among {users * 100:,} facts of {users:,} users"
     yield compare(work, ours, "plain pgvector", plain, 1.5, stage.scaled(2000))
+    stage.run("ALTER TABLE plain_facts ALTER embedding SET STORAGE MAIN")
+    stage.run("UPDATE plain_facts SET embedding = embedding::real[]")
+    stage.run("VACUUM FULL ANALYZE plain_facts")
+    yield compare(
+        "the same recall", ours, "plain, stored like ours", plain, None, stage.scaled(2000)
+    )

@@ -1,6 +1,7 @@
 """The ratios as a picture."""
 
 from collections.abc import Sequence
+from math import nan
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -13,9 +14,9 @@ def draw(results: Sequence[Result], path: str) -> None:
     axes = figure.subplots()
     rows = results[::-1]
     labels = [f"{row.work} / {row.against}".replace("`", "") for row in rows]
-    colours = ["#2b7a9b" if row.ratio <= row.target else "#d9822b" for row in rows]
+    colours = ["#d9822b" if row.missed else "#2b7a9b" for row in rows]
     axes.barh(labels, [row.ratio - 1 for row in rows], left=1, color=colours)
-    axes.scatter([row.target for row in rows], labels, marker="|", s=200, color="black")
+    axes.scatter([row.target or nan for row in rows], labels, marker="|", s=200, color="black")
     axes.set_xscale("log")
     ticks = [0.02, 0.1, 0.2, 0.5, 1, 2, 5, 10]
     axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])

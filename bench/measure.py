@@ -12,20 +12,26 @@ class Result(NamedTuple):
     ours: Sequence[float]
     against: str
     theirs: Sequence[float]
-    # The most that our time may be of theirs. Below 1, it is shown as "times faster".
-    target: float
+    # The most that our time may be of theirs, if there is a target.
+    target: float | None = None
 
     @property
     def ratio(self) -> float:
         return median(self.ours) / median(self.theirs)
 
+    @property
+    def missed(self) -> bool:
+        return self.target is not None and self.ratio > self.target
+
     def line(self) -> str:
         def times(ratio: float) -> str:
-            return f"{ratio:.2f}×" if self.target >= 1 else f"{1 / ratio:.1f}× faster"
+            return f"{ratio:.2f}×" if ratio > 0.8 else f"{1 / ratio:.1f}× faster"
 
-        verdict = "met" if self.ratio <= self.target else "**missed**"
+        verdict = (
+            f"{times(self.target)}, {'**missed**' if self.missed else 'met'}" if self.target else ""
+        )
         cells = [self.work, _spread(self.ours), self.against, _spread(self.theirs)]
-        return f"| {' | '.join([*cells, times(self.ratio), f'{times(self.target)}, {verdict}'])} |"
+        return f"| {' | '.join([*cells, times(self.ratio), verdict])} |"
 
 
 HEADER = (
@@ -66,7 +72,7 @@ def compare(
     ours: Callable[[], object],
     against: str,
     theirs: Callable[[], object],
-    target: float,
+    target: float | None,
     rounds: int,
 ) -> Result:
     our_times, their_times = interleaved(rounds, lambda: timed(ours), lambda: timed(theirs))

@@ -89,3 +89,11 @@ def plain_fetch(name: str, chat: str, count: int) -> str:
 def plain_insert(name: str, values: str) -> str:
     return f"""INSERT INTO plain_{name} (chat_id, user_id, message, role) VALUES ({values}, 'user')
                RETURNING id, chat_id, user_id, message, role, created_at, data"""
+
+
+def plain_mapped(name: str) -> str:
+    return f"""
+        SELECT role, message FROM (
+            SELECT * FROM plain_{name} WHERE chat_id = %s
+            ORDER BY created_at DESC, id DESC LIMIT 50) AS newest
+        ORDER BY created_at, id"""

@@ -1,4 +1,4 @@
-"""Builds and installs the server's private folder: our package and its `cryptography`.
+"""Builds and installs the server's private folder: our package and its libraries.
 
     package.py build FOLDER PG_CONFIG [SERVER_PYTHON]
     package.py install FOLDER DESTDIR PACKAGE_DIR
@@ -44,7 +44,7 @@ def build(folder: str, pg_config: str, python: str | None = None) -> None:
         pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
         options = ["--no-compile", "--only-binary=:all:", "--root-user-action=ignore"]
         if subprocess.call([*pip, *options, "--target", folder, "-r", str(REQUIREMENTS)]):
-            sys.exit("Could not fetch cryptography. This needs pip 22.3 or newer.")
+            sys.exit("Could not fetch the libraries. This needs pip 22.3 or newer.")
         stamp.write_text(wanted)
     shutil.rmtree(target / "chat_memory", ignore_errors=True)
     shutil.copytree(

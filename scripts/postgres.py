@@ -54,6 +54,9 @@ def provide(folder: Path) -> Path:
     if not (folder / "complete").exists():
         print(f"Fetching PostgreSQL {_version()} into {folder}", file=sys.stderr)
         asyncio.run(_download(_version(), folder))
+        # The server's account may not write there, and would compile anew for each connection.
+        compiling = ["-m", "compileall", "-qq", "-j0", "-x", "/(test|idlelib|site-packages)/"]
+        subprocess.call([folder / "bin" / "python3", *compiling, *folder.glob("lib/python3.??")])
         (folder / "complete").touch()
     return folder / "bin"
 

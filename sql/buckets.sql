@@ -6,7 +6,9 @@ SELECT pg_catalog.pg_extension_config_dump('chat_memory.buckets', '');
 CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memory.buckets
     EXECUTE FUNCTION chat_memory.require_superuser();
 
-CREATE VIEW chat_memory.bucket_state AS SELECT * FROM chat_memory.buckets, chat_memory.key_state;
+CREATE VIEW chat_memory.bucket_state AS
+SELECT bucket, encryption, @key_state@
+FROM chat_memory.buckets LEFT JOIN chat_memory.key_settings ON true;
 
 CREATE FUNCTION @extschema@.memory_create_bucket(bucket text, encryption text = 'required')
 RETURNS text @python@

@@ -10,9 +10,7 @@ CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memor
     EXECUTE FUNCTION chat_memory.require_superuser();
 
 CREATE VIEW chat_memory.key_state AS
-SELECT key_file, active_key, check_values,
-       pg_catalog.current_setting('chat_memory.unlocked', true) AS token,
-       '@extschema@'::pg_catalog.regnamespace AS schema
+SELECT @key_state@
 FROM (SELECT) AS always LEFT JOIN chat_memory.key_settings ON true;
 
 CREATE FUNCTION @extschema@.memory_set_key_file(path text) RETURNS void @python@

@@ -16,3 +16,6 @@ call = GD.get("chat_memory @version@") or plpy.execute("SELECT chat_memory.load(
 # The arguments that several functions share.
 s|@filters@|chat_id text = NULL, user_id text = NULL, role text = NULL, all_chats boolean = false|
 s|@mapping@|role_column text = NULL, session_column text = NULL, order_column text = NULL, content_column text = NULL, role_map jsonb = NULL, role_path text[] = NULL, content_path text[] = NULL, where_equals jsonb = NULL, layout text = NULL, field text = NULL|
+
+# The columns from which a call makes its key ring.
+s|@key_state@|key_file, active_key, check_values::pg_catalog.text, pg_catalog.current_setting('chat_memory.unlocked', true) AS token, '@extschema@'::pg_catalog.regnamespace AS schema|

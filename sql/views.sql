@@ -1,4 +1,5 @@
-CREATE FUNCTION chat_memory.view_message(text, text, text, bigint) RETURNS json STABLE @python@
+CREATE FUNCTION chat_memory.view_message(text, text, text, timestamptz, bigint)
+RETURNS json STABLE @python@
 AS $$ return @call@("views.view_message", args) $$;
 
 CREATE FUNCTION chat_memory.write_through_view() RETURNS trigger @python@ @by_index@

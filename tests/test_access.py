@@ -136,7 +136,7 @@ def test_the_settings_tables_and_the_internal_doors_are_closed(db):
         "UPDATE chat_memory.bucket_state SET encryption = 'off'",
         "SELECT chat_memory.as_owner()",
         "SELECT chat_memory.read_only()",
-        "SELECT chat_memory.view_message('b', 'n8n', 'c', 1)",
+        "SELECT chat_memory.view_message('b', 'n8n', 'c', now(), 1)",
         "SELECT chat_memory.fetch('b', 'c', NULL, NULL, false, 1, 0, false, NULL)",
     ):
         assert outcome(app, statement) in ("42501", "55000"), statement

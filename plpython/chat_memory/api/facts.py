@@ -25,13 +25,14 @@ class _Facts(NamedTuple):
 def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
     opened = open_bucket(bucket, access)
     user, table = arguments.identifier(user_id, "user_id"), opened.table(FACTS)
-    opened.require_guarded(FACTS)
     rows = db.query(
         """SELECT extnamespace::regnamespace AS schema,
                   (SELECT atttypmod FROM pg_attribute
-                   WHERE attrelid = $1::regclass AND attname = 'embedding') AS dimensions
+                   WHERE attrelid = $1::regclass AND attname = 'embedding') AS dimensions,
+                  row_security_active($2) AS has_policy
            FROM pg_extension WHERE extname = 'vector'""",
         table,
+        opened.table(),
     )
     if not rows:
         raise Failure(
@@ -39,6 +40,8 @@ def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
             "long-term memory needs the extension pgvector",
             "Install it on the server and, as a superuser, run: CREATE EXTENSION vector;",
         )
+    if rows[0]["has_policy"]:
+        opened.require_guarded(FACTS)
     return _Facts(opened, table, user, rows[0]["schema"], rows[0]["dimensions"])
 
 
@@ -60,6 +63,8 @@ def _set_size(facts: _Facts, embedding: Embedding) -> None:
         raise _wrong_size(facts, embedding)
     else:
         db.execute(f"ALTER TABLE {facts.table} ALTER embedding TYPE {vector}")
+    # A recall reads every embedding of its user and few of the texts, so those move out first.
+    db.execute(f"ALTER TABLE {facts.table} ALTER embedding SET STORAGE MAIN")
 
 
 def remember(
@@ -73,7 +78,7 @@ def remember(
     text, embedding = arguments.text(fact, "fact"), parse(array)
     if facts.dimensions != embedding.dimensions:
         db.as_owner(lambda: _set_size(facts, embedding))
-    row_id = writer.new_ids(facts.bucket, FACTS, 1)[0] if fact_id is None else fact_id
+    row_id = writer.new_id(facts.bucket, FACTS) if fact_id is None else fact_id
     row = facts.bucket.seal(FACTS, {"id": row_id, "user_id": facts.user_id, "fact": text})
     vector = f"$5::text::{facts.pgvector}.vector"
     if fact_id is None:
@@ -88,10 +93,12 @@ def remember(
     return row_id
 
 
-def _read(facts: _Facts, query: str, *values: Any) -> list[Row]:
+def _read(facts: _Facts, query: str, *values: Any, limit: int | None = None) -> list[Row]:
+    """Rows that may be too large together are read a few at a time."""
+    few = limit is not None and limit * limits.MESSAGE_BYTES <= limits.RESULT_BYTES
     rows: list[Row] = []
     size = 0
-    for row in db.stream(query, facts.user_id, *values):
+    for row in (db.query if few else db.stream)(query, facts.user_id, *values):
         size += len(row["fact"]) * 3 // 4
         limits.check_result(size)
         rows.append(row)
@@ -118,6 +125,7 @@ def recall(
         f"""SELECT {_COLUMNS}, 1 - ({distance}) AS similarity FROM {facts.table}
             WHERE user_id = $1 ORDER BY similarity DESC NULLS LAST, id LIMIT {limit:d}""",
         embedding.vector,
+        limit=limit,
     )
     return list(map(itemgetter("id", "fact", "similarity", "created_at"), rows))
 

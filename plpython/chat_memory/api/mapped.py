@@ -1,6 +1,7 @@
 """Loading the newest messages of a table that a user already has."""
 
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
 from chat_memory.core import arguments, limits, source_queries
@@ -45,16 +46,19 @@ def _newest(layout: Layout, query: Query, wanted: int, decrypt: Decrypt) -> list
     while True:
         turns: list[Turn] = []
         seen = size = 0
-        with closing(sources.rows(query, limit)) as rows:
-            for row in rows:
-                seen += 1
-                if turn := layout.turn(row["role"], row["content"], decrypt):
-                    text = storable(turn[1])
-                    size += limits.utf8_size(text)
-                    limits.check_result(size)
-                    turns.append((turn[0], text))
-                    if len(turns) == wanted:
-                        return turns
+        with closing(sources.cursor(query, limit)) as cursor:
+            for chunk in cursor.chunks():
+                seen += len(chunk)
+                found = (layout.turn(row["role"], row["content"], decrypt) for row in chunk)
+                fresh = list(islice(filter(None, found), wanted - len(turns)))
+                together = "".join([text for _, text in fresh])
+                if (clean := storable(together)) != together:
+                    fresh = [(role, storable(text)) for role, text in fresh]
+                size += limits.utf8_size(clean)
+                limits.check_result(size)
+                turns += fresh
+                if len(turns) == wanted:
+                    return turns
         if seen < limit:
             return turns
         limit *= 4

@@ -46,8 +46,8 @@ def _create(bucket: Bucket, view: str, layout: str, pattern: str | None) -> None
     db.execute(
         f"""CREATE OR REPLACE VIEW {view} WITH (security_invoker) AS
             SELECT id, chat_id AS session_id,
-                   chat_memory.view_message({name}, {literal(layout)}, chat_id, id) AS message,
-                   created_at
+                   chat_memory.view_message({name}, {literal(layout)}, chat_id, created_at, id)
+                   AS message, created_at
             FROM {bucket.table()}"""
     )
     options = name if pattern is None else f"{name}, {literal(pattern)}"
@@ -63,9 +63,11 @@ def _user_id(session_id: str, pattern: str) -> str:
     return db.value("SELECT substring($1 FROM $2)", session_id, pattern) or session_id
 
 
-def view_message(bucket: str | None, layout: str, chat_id: str | None, row_id: int) -> str | None:
+def view_message(
+    bucket: str | None, layout: str, chat_id: str | None, created_at: str, row_id: int
+) -> str | None:
     """Reads the row itself: a function that took ciphertext would bypass row-level security."""
-    one = selection.of_chat(chat_id).also("id = {}::int8", row_id)
+    one = selection.of_chat(chat_id).placed("=", selection.Position(created_at, row_id))
     for row in reader.read(open_bucket(bucket, "read"), one, 1):
         whole = to_json(row["role"], row["message"], row["data"])
         return jsontext.dump(langchain.from_completion(whole, layout))

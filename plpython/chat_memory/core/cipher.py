@@ -1,20 +1,15 @@
 """AES-256-GCM over text, in the shape `<iv>:<tag>:<ciphertext>` that both formats share."""
 
 import os
-from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from pybase64 import b64decode, b64encode_as_string
 
 from chat_memory.core.errors import UNDECRYPTABLE, Failure
-
-# Base64 leaves bits unused before its padding. They must be zero, or an altered payload
-# would still decrypt.
-_BEFORE_TWO_PADS = "AQgw"
-_BEFORE_ONE_PAD = "AEIMQUYcgkosw048"
 
 
 def derive(secret: bytes, salt: bytes, info: bytes) -> bytes:
@@ -42,26 +37,21 @@ class Cipher:
     def encrypt(self, plaintext: str, associated: str) -> str:
         iv = os.urandom(12)
         sealed = self._encrypt(iv, plaintext.encode(), associated.encode())
-        head = b2a_base64(iv + sealed[-16:], newline=False).decode()
-        return f"{head[:16]}:{head[16:]}:{b2a_base64(sealed[:-16], newline=False).decode()}"
+        head = b64encode_as_string(iv + sealed[-16:])
+        return f"{head[:16]}:{head[16:]}:{b64encode_as_string(sealed[:-16])}"
 
     def decrypt(self, iv: str, tag: str, ciphertext: str, associated: str) -> str:
         try:
-            head = a2b_base64(iv + tag, strict_mode=True)
-            body = a2b_base64(ciphertext, strict_mode=True)
-            odd = len(body) % 3
+            both = iv + tag
+            head, body = b64decode(both, None, True), b64decode(ciphertext, None, True)
+            # Base64 has spare bits, so other spellings give the same bytes. Only ours counts.
             if (
                 len(iv) == 16
                 and len(head) == 28
-                and tag[21] in _BEFORE_TWO_PADS
-                and len(ciphertext) == (len(body) + 2) // 3 * 4
-                and (
-                    not odd
-                    or ciphertext[odd - 4] in (_BEFORE_TWO_PADS if odd == 1 else _BEFORE_ONE_PAD)
-                )
+                and b64encode_as_string(head) == both
+                and b64encode_as_string(body) == ciphertext
             ):
-                plain = self._decrypt(head[:12], body + head[12:], associated.encode())
-                return plain.decode()
+                return self._decrypt(head[:12], body + head[12:], associated.encode()).decode()
         except (ValueError, InvalidTag):
             pass
         raise undecryptable()

@@ -55,6 +55,8 @@ def dump(value: Any) -> str:
 
 def storable(text: str) -> str:
     """The text with U+FFFD for each NUL and lone surrogate."""
-    if text.isascii():
-        return text.replace("\0", "\ufffd")
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text.replace("\0", "\ufffd")

@@ -31,6 +31,8 @@ class Layout(NamedTuple):
     field: str | None
     preset: Preset | None
     reasons: dict[str, str]
+    # The role and the content are columns of their own, with no JSON to take apart.
+    flat: bool
 
     def document(self, stored: str | None, decrypt: Decrypt) -> Any:
         """The content column's value: decrypted, and parsed if it is JSON."""
@@ -81,6 +83,8 @@ class Layout(NamedTuple):
         self, role: str | None, content: str | None, decrypt: Decrypt
     ) -> tuple[str, str] | None:
         """The row's role and text, or None if it is not conversation."""
+        if self.flat and content and (speaker := self.roles.get(role)):
+            return speaker, reveal(content, decrypt) if content.startswith("enc:v") else content
         value, document = self.role_value(role, content, decrypt)
         speaker = self.speaker(value)
         if speaker is None:
@@ -247,4 +251,6 @@ def resolve(source: Source, given: Mapping, user_column: str | None = None) -> L
         field=None if mapping.field is None else payload.own_field(mapping.field),
         preset=preset,
         reasons=reasons,
+        flat=not (preset or role == content or role.is_json or content.is_json)
+        and not (mapping.role_path or mapping.content_path),
     )

@@ -14,11 +14,14 @@ _PIECES = (
     r" ?[A-Z][a-z]{1,3}| ?[a-z]{1,4}| ?[A-Z]{1,2}|[0-9]{1,2}| ?[!-/:-@\[-`{-~]{1,2}"
     r"| {1,8}|\n{1,2}|[\s\S]"
 )
+# Keys, hashes and base64 fall into shorter pieces than words do.
+_RANDOM = r"[A-Za-z0-9+/]{24,}"
 
 
 def of_text(text: str) -> int:
     """Short runs of one kind of character, plus a share for each byte beyond ASCII."""
     pieces = re.subn(_PIECES, "", text)[1]
+    pieces += sum(map(len, re.findall(_RANDOM, text))) // 6
     if text.isascii():
         return pieces
     extra_bytes = len(text.encode(errors="replace")) - len(text)

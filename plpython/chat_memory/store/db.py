@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import plpy
@@ -104,15 +105,17 @@ class Cursor:
         except plpy.SPIError as error:
             raise _failure(error) from None
 
-    def rows(self, chunk: int = 64) -> Generator[Row, None, None]:
+    def chunks(self, size: int = 64) -> Iterator[list[Row]]:
         try:
-            while True:
-                result = self._cursor.fetch(chunk)
-                yield from result[:]
-                if len(result) < chunk:
+            while rows := self._cursor.fetch(size)[:]:
+                yield rows
+                if len(rows) < size:
                     return
         except plpy.SPIError as error:
             raise _failure(error) from None
+
+    def rows(self, chunk: int = 64) -> Iterator[Row]:
+        return chain.from_iterable(self.chunks(chunk))
 
     def close(self) -> None:
         self._cursor.close()

@@ -18,11 +18,13 @@ def source(table: str, where: str, limit: int, oldest: bool) -> str:
 
 @lru_cache(maxsize=256)
 def _select(table: str, where: str, limit: int, oldest: bool, row_bytes: int) -> str:
-    """A row larger than `row_bytes` comes without its text."""
-    fits = f"{MESSAGES.size} <= {row_bytes}"
+    """A row that may be larger than `row_bytes` comes without its message."""
+    half = row_bytes // 2
     return f"""
         SELECT id, chat_id, user_id, role, created_at, encrypted,
-               CASE WHEN {fits} THEN message END AS message, CASE WHEN {fits} THEN data END AS data
+               CASE WHEN octet_length(message) > {half} OR octet_length(data) > {half}
+                    THEN NULL ELSE message END AS message,
+               CASE WHEN octet_length(data) <= {half} THEN data END AS data
         {source(table, where, limit, oldest)}"""
 
 

@@ -12,7 +12,9 @@ from chat_memory.store.bucket import Bucket
 def outdated(bucket: Bucket, table: Table) -> str:
     """SQL that is true for a row with plaintext or with a value under another key."""
     prefix = payload.prefix(bucket.ring.active()[0])
-    others = [f"substr({each}, 1, {len(prefix)}) <> {literal(prefix)}" for each in table.sealed]
+    # A range of bytes, since substr and starts_with count the characters of the whole value.
+    among = f"BETWEEN {literal(prefix)} AND {literal(prefix + '~')}"
+    others = [f'{each} COLLATE "C" NOT {among}' for each in table.sealed]
     return f"(NOT encrypted OR {' OR '.join(others)})"
 
 

@@ -48,32 +48,29 @@ def draft(
     }
 
 
-def new_ids(bucket: Bucket, table: Table, count: int) -> list[int]:
+def _new_ids(count: int) -> str:
     """Ids are drawn before the INSERT, since a row's ciphertext is bound to its id."""
-    ids: list[int] = db.value(
-        "SELECT ARRAY(SELECT nextval($1::regclass) FROM generate_series(1, $2::int4))",
-        bucket.sequence(table),
-        count,
-    )
-    return ids
+    if count == 1:
+        return "ARRAY[nextval($1::regclass)]"
+    return f"ARRAY(SELECT nextval($1::regclass) FROM generate_series(1, {count:d}))"
 
 
-def _stamp(bucket: Bucket, chat_id: str) -> str:
-    """Now, unless the chat has a later message.
+def new_id(bucket: Bucket, table: Table) -> int:
+    return int(db.value(f"SELECT {_new_ids(1)}", bucket.sequence(table))[0])
+
+
+def _stamp(bucket: Bucket, chat: str) -> str:
+    """SQL for now, unless that chat has a later message.
 
     In that case racing calls would all get the same time, and their rows could interleave.
     So each steps past it by a few microseconds of its own.
     """
-    latest = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False)
-    stamp: str = db.value(
-        f"""SELECT coalesce(
-                (SELECT created_at FROM (SELECT created_at {latest}) AS latest
-                 WHERE created_at >= clock_timestamp())
-                    + (1 + pg_backend_pid() % 997) * interval '1 microsecond',
-                clock_timestamp())""",
-        chat_id,
-    )
-    return stamp
+    latest = reader.source(bucket.table(), f"chat_id = {chat}", 1, oldest=False)
+    return f"""coalesce(
+        (SELECT CASE WHEN created_at >= clock_timestamp()
+                THEN created_at + (1 + pg_backend_pid() % 997) * interval '1 microsecond' END
+         {latest}),
+        clock_timestamp())"""
 
 
 def write(bucket: Bucket, drafts: Sequence[Row]) -> int:
@@ -81,12 +78,18 @@ def write(bucket: Bucket, drafts: Sequence[Row]) -> int:
 
     Returns how many were new; those whose idempotency key is taken are left out.
     """
-    stamps: dict[str, str] = {}
-    for row, row_id in zip(drafts, new_ids(bucket, MESSAGES, len(drafts)), strict=True):
+    first_chat = drafts[0]["chat_id"]
+    (drawn,) = db.query(
+        f"SELECT {_new_ids(len(drafts))} AS ids, {_stamp(bucket, '$2')} AS stamp",
+        bucket.sequence(MESSAGES),
+        first_chat,
+    )
+    stamps = {first_chat: drawn["stamp"]}
+    for row, row_id in zip(drafts, drawn["ids"], strict=True):
         row["id"] = row_id
         if row["created_at"] is None:
             if row["chat_id"] not in stamps:
-                stamps[row["chat_id"]] = _stamp(bucket, row["chat_id"])
+                stamps[row["chat_id"]] = db.value(f"SELECT {_stamp(bucket, '$1')}", row["chat_id"])
             row["created_at"] = stamps[row["chat_id"]]
     stored = [bucket.seal(MESSAGES, row) for row in drafts]
     if len(stored) == 1:
