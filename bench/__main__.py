@@ -3,7 +3,7 @@
 import argparse
 
 from bench import bulk, calls, chart, floor, load, peers, scale
-from bench.measure import HEADER
+from bench.measure import HEADER, Result
 from bench.stage import Stage
 from scripts.server import Server, workspace
 
@@ -33,7 +33,8 @@ def main() -> None:
     ):
         server.set_up()
         print(server.run("postgres", "--version"), end="")
-        stage, results = Stage(server, options.size), []
+        stage = Stage(server, options.size)
+        results: list[Result] = []
         for name in options.only:
             print(f"Measuring: {name}", flush=True)
             results += PARTS[name](stage)

@@ -12,7 +12,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from pybase64 import b64decode, b64encode_as_string
 newest = "FROM plain_{{}} WHERE chat_id = $1 ORDER BY created_at DESC, id DESC LIMIT {{}}".format
 columns = "id, chat_id, user_id, message, role, created_at, data"
-plans = {{n: plpy.prepare(f"SELECT {{columns}} {{newest('sealed', n)}}", ["text"]) for n in (10, 50)}}
+plans = {{
+    n: plpy.prepare(f"SELECT {{columns}} {{newest('sealed', n)}}", ["text"]) for n in (10, 50)
+}}
 plans["mapped"] = plpy.prepare(f"SELECT role, message {{newest('floor', 50)}}", ["text"])
 plans["insert"] = plpy.prepare({insert!r}, ["text"] * 3)
 GD["floor"] = AESGCM(bytes(32)), b64decode, b64encode_as_string, os.urandom, plans
@@ -27,7 +29,8 @@ return f"{encode(iv)}:{encode(cipher.encrypt(iv, args[0].encode(), b'place'))}"
 rows = plans[args[1]].execute([args[0]])[::-1]
 for row in rows:
     iv, body = row["message"].split(":", 1)
-    row["message"] = cipher.decrypt(decode(iv, None, True), decode(body, None, True), b"place").decode()
+    plain = cipher.decrypt(decode(iv, None, True), decode(body, None, True), b"place")
+    row["message"] = plain.decode()
 return [tuple(row.values()) for row in rows]
 """,
     "bare_mapped(text) RETURNS memory_turn[]": """

@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from agents.extensions.memory import EncryptedSession, SQLAlchemySession
@@ -33,12 +33,13 @@ def agents_sdk(stage: Stage) -> Iterator[Result]:
                 raise RuntimeError("a session gave other items back")
         peer, rounds = "`EncryptedSession`", stage.scaled(1000)
         chat = ChatMemory(stage.connection).chat("sdk", "chat", "user")
+        one = items[:1]
+        our_call: Callable[[], object]
         for work, our_call, target in (
             ("read 50", lambda: chat.fetch(max_messages=50), 1 / 5),
             ("read 50, as an async session", lambda: run(ours.get_items(50)), None),
         ):
             yield compare(work, our_call, peer, lambda: run(theirs.get_items(50)), target, rounds)
-        one = items[:1]
         for work, our_call, target in (
             ("write one", lambda: chat.append(one), 1 / 6),
             ("write one, as an async session", lambda: run(ours.add_items(one)), None),

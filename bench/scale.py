@@ -28,7 +28,8 @@ def _fill(stage: Stage, bucket: str, chat_length: int, total: int) -> None:
     stage.run(
         f"""INSERT INTO conversation_{bucket} (chat_id, user_id, message, role, encrypted)
             SELECT md5((n / 50)::text)::uuid, md5((n / 500)::text)::uuid, message, role, true
-            FROM (SELECT * FROM conversation_{bucket} LIMIT 1) AS one, generate_series(1, %s) AS n""",
+            FROM (SELECT * FROM conversation_{bucket} LIMIT 1) AS one,
+                 generate_series(1, %s) AS n""",
         total - 2 * chat_length,
     )
     stage.run(f"VACUUM ANALYZE conversation_{bucket}")

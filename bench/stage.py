@@ -71,7 +71,8 @@ class Stage:
         self.run(
             f"""INSERT INTO plain_{name} (chat_id, user_id, message, role, created_at)
                 SELECT chat_id, user_id, message, role, created_at
-                FROM generate_series(1, %s) AS n, memory_append(%s, 'chat' || n, 'user' || n, %s)""",
+                FROM generate_series(1, %s) AS n,
+                     memory_append(%s, 'chat' || n, 'user' || n, %s)""",
             chats, name, batch,
         )  # fmt: skip
         self.run("VACUUM ANALYZE")

@@ -72,8 +72,7 @@ def furnish(db, has_pgvector):
           CREATE SCHEMA views; GRANT ALL ON SCHEMA views TO PUBLIC; GRANT SELECT ON old TO PUBLIC;
           SELECT memory_create_key('external.k1')""")
     db.say("private")
-    db(
-        "SELECT memory_set_summary('b', 'c', 'private'), memory_set_summary('b', 'c', 'private', 'title')"
-    )
+    for kind in ("thread", "title"):
+        db("SELECT memory_set_summary('b', 'c', 'private', %s)", kind)
     if has_pgvector:
         db("SELECT memory_remember('b', 'u', 'private', '{1}')")

@@ -2,8 +2,8 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from database import Database, unique
 
+from database import Database, unique
 from scripts.server import PgTmpServer, Server, hand_over, workspace
 
 
@@ -72,7 +72,7 @@ def pgvector(has_pgvector):
 
 @pytest.fixture
 def clusters(installation):
-    """Makes servers for one test alone, with default settings. It starts them unless told not to."""
+    """Makes servers for one test alone, with default settings."""
     folder, bindir = installation
     with ExitStack() as stack:
 

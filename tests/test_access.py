@@ -1,5 +1,6 @@
 import psycopg
 import pytest
+
 from calls import every_call, furnish
 
 ALLOWED = {
@@ -147,7 +148,8 @@ def test_a_roles_own_objects_and_settings_sway_nothing(furnished, has_pgvector):
     furnished(f"CREATE SCHEMA own AUTHORIZATION {admin.user}")
     shadows = """
         SELECT format('CREATE FUNCTION own.%I(%s) RETURNS %s LANGUAGE plpgsql AS %L', proname,
-                      oidvectortypes(proargtypes), prorettype::regtype, 'BEGIN RAISE ''shadow''; END')
+                      oidvectortypes(proargtypes), prorettype::regtype,
+                      'BEGIN RAISE ''shadow''; END')
         FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND prokind = 'f'
         AND provariadic = 0 AND prolang = 12 AND NOT proretset AND NOT EXISTS (
             SELECT FROM pg_type WHERE typtype = 'p' AND oid = ANY (proargtypes || prorettype))

@@ -5,15 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from database import call, result, said
-from frameworks import LANGCHAIN
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from loops.run_langchain import Scripted, weather
 
+from database import call, result, said
+from frameworks import LANGCHAIN
+from loops.run_langchain import Scripted, weather
 from pg_chat_memory import AsyncChatMemory, ChatMemory
 from pg_chat_memory.adapters.langchain import (
     ChatMemoryMiddleware,
@@ -72,8 +72,9 @@ def test_a_session_gives_every_item_back_exactly(db, chat):
         return shown
 
     assert asyncio.run(use(ChatMemorySession(chat, {"limit": 3}))).splitlines() == [
-        "System: Be brief.", "User: Weather?", "Assistant: [reasoning] Hm.", "Assistant: weather({})",
-        "Tool: sn\ufffdw", "Tool: [computer_call_output]", "Assistant: [item]", "Assistant: Snow.",
+        "System: Be brief.", "User: Weather?", "Assistant: [reasoning] Hm.",
+        "Assistant: weather({})", "Tool: sn\ufffdw", "Tool: [computer_call_output]",
+        "Assistant: [item]", "Assistant: Snow.",
     ]  # fmt: skip
 
 

@@ -1,12 +1,14 @@
 import json
 
 import pytest
+
 from database import SECRET
 
 COMPANION = """
     CREATE TABLE conversation_b (
         id serial PRIMARY KEY, chat_id varchar(255) NOT NULL, user_id varchar(255) NOT NULL,
-        message text NOT NULL, role varchar(50) NOT NULL, created_at timestamp DEFAULT current_timestamp);
+        message text NOT NULL, role varchar(50) NOT NULL,
+        created_at timestamp DEFAULT current_timestamp);
     CREATE INDEX idx_b_chat_user ON conversation_b (chat_id, user_id);
     CREATE INDEX idx_b_created_at ON conversation_b (created_at DESC);
     INSERT INTO conversation_b (chat_id, user_id, message, role, created_at)

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from calls import every_call, furnish
 from database import Database, call, result, said
 

@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from database import SECRET, call, result, said
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 import pg_chat_memory as client
+from database import SECRET, call, result, said
 from pg_chat_memory import AsyncChatMemory, ChatMemory, TableMapping
 from pg_chat_memory._calls import DEFAULT
 
@@ -63,7 +63,8 @@ def memory(connect, db):
 
 
 def test_each_sql_function_has_a_method_with_its_arguments_and_none_of_its_defaults(ready):
-    routines = ready("""SELECT proname, coalesce(proargnames[:pronargs], '{}'), pronargs - pronargdefaults
+    routines = ready("""SELECT proname, coalesce(proargnames[:pronargs], '{}'),
+                               pronargs - pronargdefaults
                         FROM pg_proc WHERE proname ^@ 'memory_'""")
     for routine, names, required in routines:
         name = routine.removeprefix("memory_").replace("import", "import_")
@@ -127,7 +128,7 @@ def test_the_other_methods_work(db, connect, has_pgvector):
     assert memory.import_("b", "t", **mapping).startswith("imported 1 ")
     memory.activate_key(memory.create_key())
     assert memory.reencrypt("b") == notices[-1] == "re-encrypted 1 rows"
-    assert [key.active for key in memory.keys()] == [False, True]
+    assert memory.keys() == [("k1", False, "file", "ok"), ("k2", True, "file", "ok")]
     assert memory.verify("b") == [("messages", "k2", 1, 0, [])]
     assert memory.decrypt(memory.encrypt("x", 1, 2, "f"), 1, 2, "f") == "x"
     (entry,) = memory.chats("b", "public.t")

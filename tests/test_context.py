@@ -2,9 +2,9 @@ import json
 import random
 
 import pytest
-from database import call, result, said
 
 from chat_memory.core import tokens
+from database import call, result, said
 
 RULES = said("system", "rules")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+
 from database import Database, in_background, said, wait_for
 
 

@@ -2,8 +2,8 @@ import json
 import shutil
 
 import pytest
-from database import DATA, SECRET, Database, call, result, said
 
+from database import DATA, SECRET, Database, call, result, said
 from scripts.server import hand_over
 
 STATE = [

@@ -3,10 +3,9 @@
 import re
 import tomllib
 
+import chat_memory
 from calls import every_call, furnish
 from database import DATA
-
-import chat_memory
 from scripts.postgres import ROOT
 
 MEMBERS = """SELECT classid, objid FROM pg_depend WHERE deptype = 'e'
@@ -17,7 +16,8 @@ def test_the_objects_are_those_of_the_list(db):
     found = db.column(f"""
         SELECT coalesce(
             (SELECT format('%s %s(%s) %s', CASE WHEN prosecdef THEN 'definer' ELSE 'routine' END,
-                           p.oid::regproc, pg_get_function_arguments(p.oid), pg_get_function_result(p.oid))
+                           p.oid::regproc, pg_get_function_arguments(p.oid),
+                           pg_get_function_result(p.oid))
              FROM pg_proc AS p WHERE (p.tableoid, p.oid) = (classid, objid)),
             pg_describe_object(classid, objid, 0))
         FROM ({MEMBERS}) AS members

@@ -1,4 +1,5 @@
 import pytest
+
 from database import race
 
 REMEMBER = "SELECT memory_remember('b', %s, %s, %s)"
@@ -39,7 +40,8 @@ def test_a_bad_embedding_is_a_clear_error(facts, embedding, cause):
 
 def test_a_recall_is_exact_and_reads_only_that_users_rows(facts):
     facts(
-        "SELECT memory_remember('b', 'user ' || n / 20, 'x', ARRAY[n, 1]) FROM generate_series(0, 999) AS n"
+        """SELECT memory_remember('b', 'user ' || n / 20, 'x', ARRAY[n, 1])
+           FROM generate_series(0, 999) AS n"""
     )
     facts("CREATE INDEX ON cm_facts_b USING hnsw (embedding vector_cosine_ops); ANALYZE")
     assert facts.rows_read("cm_facts_b", RECALL, "user 7", "{1, 1}") == 20

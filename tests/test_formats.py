@@ -5,12 +5,12 @@ import os
 import random
 
 import pytest
-from database import SECRET
-from test_values import VECTORS
 
 from chat_memory.core import external, payload
 from chat_memory.core.errors import Failure
 from chat_memory.core.keyring import Key, KeyRing, parse_keys
+from database import SECRET
+from test_values import VECTORS
 
 
 def ring(key_id="k1", secret=SECRET):

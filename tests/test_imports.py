@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from database import in_background, wait_for
 
 IMPORT = "CALL memory_import('b', 'old', 'role', 'chat', role_map => '{\"tool\": null}'"

@@ -7,9 +7,9 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from database import Database, unique, wait_for
 
 from chat_memory import VERSION
+from database import Database, unique, wait_for
 from scripts import postgres
 from scripts.server import Server
 

@@ -3,6 +3,7 @@ import os
 import stat
 
 import pytest
+
 from database import SECRET, race
 
 KEYS = json.dumps({"mine": SECRET})

@@ -6,6 +6,7 @@ from base64 import b64encode
 from contextlib import suppress
 
 import psycopg
+
 from calls import every_call, furnish
 from database import Database, said
 

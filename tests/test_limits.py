@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from database import said
 
 MIB = 1024 * 1024

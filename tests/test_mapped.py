@@ -85,7 +85,8 @@ def test_real_ambiguity_lists_the_candidates(ready):
 def test_without_a_serial_key_ties_fall_to_the_role_and_null_is_oldest(ready):
     ready("""CREATE TABLE t (key text PRIMARY KEY, role text, body text, sent date);
              INSERT INTO t VALUES ('a', 'bot', '4', 'today'), ('c', 'user', '3', 'today'),
-                 ('b', 'user', '2', 'today'), ('d', 'system', '1', 'today'), ('e', 'bot', '0', NULL)""")
+                 ('b', 'user', '2', 'today'), ('d', 'system', '1', 'today'),
+                 ('e', 'bot', '0', NULL)""")
     arguments = """'t', 'role', role_map => '{"bot": "assistant"}'"""
     assert contents(ready, arguments) == list("01234")
     assert contents(ready, f"{arguments}, max_messages => 4") == list("1234")

@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+
 from database import call, in_background, race, result, said
 
 AWKWARD = [

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import psycopg
 import pytest
-from database import unique, wait_for
 from psycopg.conninfo import make_conninfo
 from psycopg_pool import ConnectionPool
 
+from database import unique, wait_for
 from pg_chat_memory import ChatMemory, KeyUnavailable, NotSetUp
 from scripts.server import as_account, hand_over
 

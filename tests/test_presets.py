@@ -35,7 +35,8 @@ def test_spring_ai(ready, version):
 
 def test_vercel(ready):
     ready("""CREATE TABLE "Message_v2" (id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
-                 "chatId" uuid, role varchar, parts json, "createdAt" timestamp DEFAULT '2026-01-01')""")
+                 "chatId" uuid, role varchar, parts json,
+                 "createdAt" timestamp DEFAULT '2026-01-01')""")
     tool, thought = {"type": "tool-weather", "output": {}}, {"type": "reasoning", "text": "hm"}
     for role, parts in (
         ("assistant", [{"type": "step-start"}, thought, tool, text("a")]),

@@ -7,16 +7,19 @@ WITH_PARAMS = "SELECT * FROM memory_load_query(%s, %s)"
 @pytest.fixture
 def chats(ready):
     ready("""CREATE TABLE t (id int, chat uuid, role text, content text, copy text);
-             INSERT INTO t VALUES (1, md5('c')::uuid, 'User', 'q'), (2, md5('c')::uuid, 'assistant', 'a');
+             INSERT INTO t VALUES (1, md5('c')::uuid, 'User', 'q'),
+                                  (2, md5('c')::uuid, 'assistant', 'a');
              CREATE SEQUENCE counter;
-             CREATE FUNCTION sneak() RETURNS text LANGUAGE sql AS $$ DELETE FROM t RETURNING 'x' $$""")
+             CREATE FUNCTION sneak() RETURNS text LANGUAGE sql
+             AS $$ DELETE FROM t RETURNING 'x' $$""")
     return ready
 
 
 @pytest.mark.parametrize(
     "query",
-    ["SELECT role, content FROM t ORDER BY id;", "-- insert\n/* delete */ (SELECT * FROM t) ORDER BY id",
-     "WITH x AS (TABLE t) SELECT content, role, copy FROM x WHERE content <> ';' ORDER BY id -- end",
+    ["SELECT role, content FROM t ORDER BY id;",
+     "-- insert\n/* delete */ (SELECT * FROM t) ORDER BY id",
+     "WITH x AS (TABLE t) SELECT content, role, copy FROM x WHERE role <> ';' ORDER BY id -- end",
      "SELECT * FROM (VALUES ('user', 'q'), ('assistant', 'a')) AS v (role, content)", "TABLE t",
      "VALUES ('user', 'q'), ('assistant', 'a')"],
 )  # fmt: skip
@@ -44,7 +47,8 @@ def test_parameters_take_the_type_that_the_query_needs(chats):
      "SELECT role, nextval('counter') || {} AS content FROM t",
      "SELECT role, sneak() || {} AS content FROM t",
      "SELECT role, {} AS content FROM t FOR UPDATE",
-     "SELECT role, set_config('transaction_read_only', 'off', true) || sneak() || {} AS content FROM t",
+     "SELECT role, set_config('transaction_read_only', 'off', true) || sneak()"
+     " || {} AS content FROM t",
      "EXPLAIN ANALYZE DELETE FROM t WHERE role <> {}", "DROP TABLE t", "COPY t TO PROGRAM 'true'"],
 )  # fmt: skip
 def test_nothing_writes_through_a_query(chats, query, params):

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+
 from database import in_background, said, wait_for
 
 KEYS_IN_USE = "SELECT kind, key_id, total, failed FROM memory_verify('b')"

@@ -2,7 +2,6 @@ import shutil
 
 from calls import every_call, furnish
 from database import Database, wait_for
-
 from scripts.server import hand_over
 
 

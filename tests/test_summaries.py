@@ -1,4 +1,5 @@
 import pytest
+
 from database import in_background
 
 SET = "SELECT memory_set_summary('b', 'c', %s, through_id => %s)"

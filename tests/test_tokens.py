@@ -6,16 +6,17 @@ from pathlib import Path
 import llama_index.core
 import pytest
 import tiktoken
-from database import call
 
 from chat_memory.core import tokens
+from database import call
 
 SAMPLES = {
     "English": "I moved the meeting to Thursday afternoon, because two of us are travelling. "
     "Could you send the agenda beforehand and remind everybody about the budget?",
     "German": "Die Rechnung für die Küchenmöbel ist gestern angekommen, allerdings fehlt die "
     "Bestellnummer. Könnten Sie das bitte überprüfen und mir eine Bestätigung schicken?",
-    "Chinese": "我想预订下周五从上海到北京的高铁票，最好是上午出发的。如果没有二等座，一等座也可以。",
+    "Chinese": "我想预订下周五从上海到北京的高铁票，最好是上午出发的。"
+    "如果没有二等座，一等座也可以。",
     "code": Path(json.decoder.__file__).read_text(),
     "JSON": json.dumps([{"id": n * 7919, "open": True, "price": n / 7} for n in range(20)]),
     "base64": b64encode(random.Random(0).randbytes(3000)).decode(),

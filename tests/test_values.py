@@ -3,6 +3,7 @@ from base64 import b64decode
 
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
 from database import DATA, SECRET
 
 VECTORS = json.loads((DATA / "organic-llm.json").read_text())

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from database import call, result, said
 from frameworks import LANGCHAIN, SESSION, n8n
 

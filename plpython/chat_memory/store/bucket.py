@@ -13,7 +13,8 @@ from chat_memory.store import db, keys
 _OPEN = """
     SELECT encryption, schema, key_file, active_key, check_values, token,
            CASE WHEN pg_catalog.pg_relation_is_updatable('1', false) IS NOT NULL
-           THEN pg_catalog.has_function_privilege(pg_catalog.to_regproc($2), 'EXECUTE') END AS allowed
+           THEN pg_catalog.has_function_privilege(pg_catalog.to_regproc($2), 'EXECUTE')
+           END AS allowed
     FROM chat_memory.bucket_state WHERE bucket OPERATOR(pg_catalog.=) $1"""
 
 

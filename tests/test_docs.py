@@ -1,0 +1,115 @@
+import itertools
+import json
+import re
+import threading
+
+import pytest
+
+from database import in_background
+from frameworks import n8n, node
+from pages import Page
+from scripts.postgres import ROOT
+
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+WITH_EXAMPLES = [
+    path for path in PAGES if re.search("^```(sql|python)", path.read_text(), re.MULTILINE)
+]
+
+
+@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.stem)
+def test_the_examples_run(path, clusters, has_pgvector):
+    Page(path, clusters(fsync="off"), has_pgvector).run()
+
+
+def test_a_live_n8n_table_moves_behind_a_view_and_loses_no_message(clusters):
+    page = Page(DOCS / "integrations.md", clusters(fsync="off"), has_pgvector=False)
+    app, done, written = page.db.connect("n8n"), threading.Event(), []
+    before = n8n(app, "n8n_chat_histories", "add", "7__Memory")
+
+    def write():
+        for number in itertools.takewhile(lambda _: not done.wait(0.002), itertools.count()):
+            message = json.dumps({"type": "human", "content": str(number)})
+            app("INSERT INTO n8n_chat_histories (session_id, message) VALUES ('live', %s)", message)
+            written.append(str(number))
+
+    page.text = page.text.split("### Moving a live n8n table")[1].split("\n## ")[0]
+    writer = in_background(write)
+    try:
+        page.run()
+    finally:
+        done.set()
+    writer.result()
+    read = n8n(app, "n8n_chat_histories", "read", "live")
+    assert [message["data"]["content"] for message in read] == written
+    assert n8n(app, "n8n_chat_histories", "read", "7__Memory") == before
+    assert app.value("SELECT memory_forget_user('n8n', '7', true)") == 4
+
+
+@pytest.mark.parametrize(
+    "client",
+    ["import pg from 'pg'; const db = new pg.Pool(),"
+     "run = async (...q) => (await db.query(...q)).rows;",
+     "import pgp from 'pg-promise'; const db = pgp()({}), run = (...q) => db.any(...q);"],
+    ids=["pg", "pg-promise, the library of n8n's Postgres node"],
+)  # fmt: skip
+def test_the_recipes_for_any_sql_client_work(ready, client):
+    recipes = re.findall(
+        r"\| (.*?) \| `(SELECT .*?)` \| `(.*?)` \|", (DOCS / "integrations.md").read_text()
+    )
+    app = ready.role()
+    ready(f"""GRANT EXECUTE ON FUNCTION memory_create_bucket TO {app.user};
+              CREATE TABLE n8n_chat_histories AS SELECT 1 AS id, '42' AS session_id,
+                  '{{"type": "ai", "content": "Hi"}}'::jsonb AS message;
+              GRANT SELECT ON n8n_chat_histories TO PUBLIC""")
+    calls = [f"{task!r}: (await run({query!r}, {values}))[0]" for task, query, values in recipes]
+    program = f"{client} console.log(JSON.stringify({{{', '.join(calls)}}})); process.exit();"
+    found = json.loads(node(app, "--input-type=module", program=program))
+    assert found["insert"] == found["fetch rows"]
+    assert found["fetch text"]["memory_text"].endswith("User: Hello, it's me")
+    assert found["delete rows"] == {"memory_delete": "1"}
+    assert found["delete table"] == {"memory_drop_bucket": "conversation_shop"}
+    assert found["load a mapped table"] == {"role": "assistant", "content": "Hi"}
+
+
+def test_the_images_set_up_makes_a_working_database(blank, pgvector):
+    script = (ROOT / "docker" / "set-up.sql").read_text()
+    (path,) = re.findall(r"'(/.*)'", script)
+    assert f"key:{path.rpartition('/')[0]}\n" in (ROOT / "compose.yaml").read_text()
+    blank(script.replace(path, str(blank.key_file)))
+    assert blank.column("SELECT DISTINCT status FROM memory_check()") == ["ok"]
+
+
+def test_the_reference_has_every_signature(ready):
+    reference = (DOCS / "sql.md").read_text()
+    mapping = re.findall(
+        r"`(\w+)`",
+        " ".join(
+            re.findall(r"^\| (`.*?) \|", (DOCS / "existing-tables.md").read_text(), re.MULTILINE)
+        ),
+    )
+    reference = reference.replace("FILTERS,", re.search("FILTERS is `(.*?)`", reference)[1] + ",")
+    found = ready(
+        "SELECT proname, pg_get_function_arguments(oid) FROM pg_proc WHERE proname ^@ 'memory_'"
+    )
+    for name, arguments in found:
+        real = re.findall(
+            r"(?:^|, )(?:IN )?(\w+) .*?(?: DEFAULT ([^:,]+)[^,]*)?(?=, |$)", arguments
+        )
+        described = re.search(rf"{name}\((?!')(.*?)\)`", reference)[1]
+        if "MAPPING" in described:
+            assert {each for each, _ in real} >= set(mapping)
+            real = [each for each in real if each[0] not in mapping]
+        wanted = [f"{each} = {default}" if default else each for each, default in real]
+        assert [each for each in described.split(", ") if each not in ("", "MAPPING")] == wanted
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", path.read_text()):
+        linked = path.parent / target if target else path
+        headings = re.findall("^#+ (.*)", linked.read_text(), re.MULTILINE)
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings),
+        ]
