@@ -51,9 +51,9 @@ def answer(memory: ChatMemory, line: str) -> str:
         f"\n- {each.fact}" for each in memory.recall(options.bucket, options.user, line)
     )
     rules = {"role": "system", "content": f"Be helpful. Known about the user:{facts or ' nothing'}"}
-    question = {"role": "user", "content": line}
-    reply = complete([rules, *chat.context(max_tokens=options.max_tokens), question])
-    chat.append([question, {"role": "assistant", "content": reply}])
+    chat.insert(line)
+    reply = complete([rules, *chat.context(max_tokens=options.max_tokens)])
+    chat.insert(reply, "assistant")
     chat.summarize(summarize, max_tokens=options.max_tokens)
     return reply
 

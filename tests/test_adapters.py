@@ -142,3 +142,37 @@ def test_the_read_only_middleware_feeds_an_agent_in_a_read_only_connection(db):
     agent.invoke({"messages": "now"})
     asyncio.run(agent.ainvoke({"messages": "now"}))
     assert contents(model.prompts[0]) == contents(model.prompts[2]) == ["earlier", "now"]
+
+
+def test_popping_an_item_of_anothers_message_keeps_its_other_items(db, chat):
+    image = {"type": "image_url", "image_url": {"url": "data:"}}
+    asked = {**call("1"), "content": "Looking."}
+    asked["tool_calls"].append({"id": "2", "type": "custom", "custom": {"name": "n", "input": "i"}})
+    db.append([said("user", [image]), asked])
+    session = ChatMemorySession(chat)
+    *rest, last = asyncio.run(session.get_items())
+    assert rest[0]["content"][0]["type"] == "input_image"
+    assert asyncio.run(session.pop_item()) == last
+    assert last["type"] == "custom_tool_call"
+    assert asyncio.run(session.get_items()) == rest
+
+
+def test_one_long_message_does_not_break_the_chat(db, chat):
+    model = Scripted(prompts=[])
+    chat.insert("rules", "system")
+    chat.insert("word " * 1000)
+    agent = create_agent(model, [weather], middleware=[ChatMemoryMiddleware(chat, max_tokens=500)])
+    agent.invoke({"messages": "hi"})
+    assert contents(model.prompts[0]) == ["rules", "hi"]
+
+
+def test_messages_of_a_result_that_are_sent_again_are_stored_once(db, chat):
+    agent = create_agent(Scripted(prompts=[]), [weather], middleware=[ChatMemoryMiddleware(chat)])
+    earlier = agent.invoke({"messages": "1"})["messages"]
+    agent.invoke({"messages": [*earlier, "2"]})
+    assert db.texts() == ["1", "", "snow", "It snows.", "2", "", "snow", "It snows."]
+
+
+def test_a_nan_in_an_artifact_does_not_lose_the_turn(chat):
+    message = ToolMessage("done", tool_call_id="1", artifact={"mean": float("nan")})
+    assert to_langchain(chat.append(from_langchain([message])))[0].artifact == {"mean": "NaN"}

@@ -95,3 +95,11 @@ def test_dropping_the_extension_leaves_the_data_and_adoption_takes_it_back(db):
     assert db.texts() == ["first", "second", "third"]
     assert db.value("SELECT summary FROM memory_summary('b', 'c', 'title')") == "a title"
     db.fails("CM002", OLD_INSERT)
+
+
+def test_roles_are_folded_and_an_unknown_one_is_refused(owner):
+    owner("UPDATE conversation_b SET role = 'bot'")
+    assert '"bot"' in owner.fails("CM001", "SELECT memory_adopt_bucket('b')")
+    owner("UPDATE conversation_b SET role = ' User'")
+    owner("SELECT memory_adopt_bucket('b')")
+    assert len(owner.value("SELECT memory_context('b', 'c')")) == 2

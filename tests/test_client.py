@@ -329,3 +329,43 @@ def test_importing_the_client_imports_no_framework():
     program = "import sys, pg_chat_memory; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"agents", "langchain", "psycopg_pool", "cryptography"}.intersection(loaded)
+
+
+def test_forked_workers_do_not_share_the_clients_connection(db):
+    program = """if True:
+        import os, sys
+        from pg_chat_memory import ChatMemory
+        memory = ChatMemory(sys.argv[1])
+        backend = lambda: memory.load_query("VALUES ('user', pg_backend_pid())")[0].content
+        parents = backend()
+        for use in (memory.close, lambda: print(backend() == parents, flush=True)):
+            if os.fork() == 0:
+                use()
+                sys.exit()
+            os.wait()
+        print(backend() == parents)"""
+    shown = subprocess.check_output([sys.executable, "-c", program, db.dsn], text=True)
+    assert shown.split() == ["False", "True"]
+
+
+def test_an_async_client_outlives_an_event_loop(db):
+    memory = AsyncChatMemory(db.dsn)
+
+    async def use():
+        await asyncio.gather(*(memory.insert("b", "c", "u", "x") for _ in range(3)))
+
+    for step in (use, use, memory.close):
+        asyncio.run(step())
+    assert len(db.texts()) == 6
+
+
+def test_values_as_people_pass_them_work_or_are_refused(db):
+    memory, tenant = ChatMemory(db.connection), uuid.uuid4()
+    db(f"CREATE TABLE t AS SELECT 1 AS id, '{tenant}'::uuid AS tenant, 'user' AS role, 'x' AS body")
+    assert memory.load_mapped("t", role_column="role", where_equals={"tenant": tenant})
+    query = "SELECT role, $2::json->>'a' AS content FROM t WHERE role = ANY ($1)"
+    assert memory.load_query(query, [["user", 'a "b"'], {"a": "it's"}]) == [("user", "it's")]
+    assert memory.context("b", "c", max_tokens=8000 * 0.8) == []
+    for bad in (b"c", {}, 1.5):
+        with pytest.raises(client.InvalidArgument):
+            memory.fetch("b", bad)

@@ -57,6 +57,14 @@ def test_writers_may_race_for_the_first_fact(db, pgvector):
     ]
 
 
+def test_a_recall_in_an_open_transaction_does_not_hold_up_the_first_fact(db, pgvector):
+    reader = db.connect()
+    reader("BEGIN")
+    assert reader(RECALL, "u", "{1}") == []
+    db("SET lock_timeout = '10s'")
+    assert db.value(REMEMBER, "u", "x", "{1}") == 1
+
+
 def test_rotation_covers_facts_and_a_moved_fact_does_not_decrypt(facts):
     facts.rotate()
     facts("CALL memory_reencrypt('b')")

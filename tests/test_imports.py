@@ -109,3 +109,45 @@ def test_an_import_needs_rights_on_both_sides(old):
     old(f"GRANT SELECT ON old TO {writer.user}")
     writer(f"{IMPORT})")
     assert same_as_source(old)
+
+
+def test_a_renamed_source_is_recognised_and_another_with_the_same_ids_is_not(old):
+    old(f"{IMPORT})")
+    old("ALTER TABLE old RENAME TO renamed")
+    again = IMPORT.replace("'old'", "'renamed'")
+    old(f"{again})")
+    assert old.notices[-1].startswith("imported 0 messages")
+    old("UPDATE renamed SET content = 'other'")
+    old(f"{again})")
+    assert old.notices[-1].startswith("imported 90 messages")
+
+
+def test_a_bucket_is_not_imported_into_itself(db):
+    db("SELECT memory_create_view('b', 'v', 'n8n')")
+    db.fails("22023", "CALL memory_import('b', 'v', layout => 'n8n')")
+    db.fails("22023", "CALL memory_import('b', 'conversation_b', 'role')")
+
+
+def test_an_import_warns_of_messages_that_the_bucket_has_itself(old):
+    old.say("mine", chat="1")
+    old(f"{IMPORT})")
+    assert "messages of its own" in old.notices[0]
+
+
+@pytest.mark.parametrize("time", ["1700000000", "1700000000000", "1700000000000000000", "7"])
+def test_a_numeric_time_is_kept_or_its_loss_is_reported(db, time):
+    db(f"""CREATE TABLE old AS SELECT 'c' AS chat, 'user' AS role, 'x' AS content,
+                                      {time}::bigint AS created_at""")
+    db(f"{IMPORT})")
+    kept = db.value("SELECT created_at = to_timestamp(1700000000) FROM conversation_b")
+    assert (kept, "had no time" in db.notices[-1]) == (time != "7", time == "7")
+
+
+def test_odd_content_is_imported_as_it_is_loaded_and_a_wrong_layout_is_refused(db):
+    db("""CREATE TABLE t (id serial, session_id text DEFAULT 'c', message jsonb);
+          INSERT INTO t (message) VALUES ('{"type": "human", "content": null}'),
+                                         ('{"type": "human", "content": {"a": 1}}')""")
+    db("CALL memory_import('b', 't', layout => 'n8n')")
+    load = "SELECT content FROM memory_load_mapped('t', layout => %s, session_id => 'c')"
+    assert db.texts() == db.column(load, "n8n") == ["", '{"a":1}']
+    assert "data → content" in db.fails("22023", load, "langchain")

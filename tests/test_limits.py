@@ -53,6 +53,8 @@ def test_a_result_over_the_limit_is_refused_before_it_is_read(ready):
         fresh.fails("54000", f"SELECT memory_{call}")
     assert memory(fresh, "VmHWM") < 200 * MIB
     assert fresh.value("SELECT count(*) FROM memory_fetch('b', 'c', max_messages => 2)") == 2
+    fresh.say("hi")
+    assert fresh.value("SELECT memory_context('b', 'c', max_tokens => 100)") == [said("user", "hi")]
 
 
 def memory(db, measure):

@@ -230,3 +230,28 @@ def test_random_tables_load_in_the_order_of_time_and_key(ready, chat, seed):
     for limit in range(1, 60):
         arguments = f"""{CHAT}, role_map => '{{"tool": null}}', max_messages => {limit}"""
         assert contents(ready, arguments) == wanted[-limit:]
+
+
+@pytest.mark.parametrize(
+    ("columns", "item", "chosen"),
+    [("id serial, rated_at date, body text", "order_column", "id"),
+     ("pinned_at date, created_at bigint, body text", "order_column", "created_at"),
+     ("updated_at date, created_at text, body text", "order_column", "created_at"),
+     ("id serial, posted_at date, deleted_at date, body text", "order_column", "posted_at"),
+     ("id serial, user_id text, parts jsonb", "content_column", "parts"),
+     ('id serial, "userId" text, said text', "content_column", "said")],
+)  # fmt: skip
+def test_detection_is_not_misled_by_other_times_or_by_ids(ready, columns, item, chosen):
+    ready(f"CREATE TABLE t (role text, {columns})")
+    assert ready.value("SELECT value FROM memory_describe('t') WHERE item = %s", item) == chosen
+
+
+@pytest.mark.parametrize(
+    ("kind", "wanted", "other"),
+    [("boolean", False, True), ("bytea", "\\x01", "\\x02"), ("text[]", "{ab}", "{a,b}")],
+)
+def test_where_equals_means_what_the_same_literal_means(ready, kind, wanted, other):
+    ready(f"CREATE TABLE t (id serial, role text DEFAULT 'user', body text, it {kind})")
+    ready("INSERT INTO t (body, it) VALUES ('wanted', %s), ('other', %s)", wanted, other)
+    found = load(ready, "'t', 'role', where_equals => %s", json.dumps({"it": wanted}))
+    assert found == [("user", "wanted")]

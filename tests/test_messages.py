@@ -285,3 +285,13 @@ def test_functions_work_where_the_planner_goes_parallel(db):
     )
     assert db.value(each) == 300
     assert db.value("SELECT total FROM memory_verify('b')") == 300
+
+
+@pytest.mark.parametrize("analyzed", [False, True])
+def test_a_repeated_idempotency_key_does_not_read_the_chat(db, analyzed):
+    insert = "SELECT memory_insert('b', 'c', 'u', 'hi', idempotency_key => 'k')"
+    db(insert)
+    db.append([said("user", "x")] * 5000)
+    if analyzed:
+        db("ANALYZE")
+    assert all(db.rows_read("conversation_b", insert) < 10 for _ in range(8))

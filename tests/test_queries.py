@@ -96,3 +96,14 @@ def test_a_missing_column_and_too_many_rows_are_errors(chats):
 def test_a_timeout_is_not_swallowed(ready):
     ready("SET statement_timeout = 500")
     ready.fails("57014", LOAD, "SELECT 'user' AS role, pg_sleep(60)::text AS content")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("boolean", "false"), ("flag", "false"), ("bytea", "\\x01ff"), ("int[]", "{10,20}"),
+     ("boolean[]", "{f,NULL}"), ("jsonb", "[1]"), ("numeric", "0.10"), ("date", "2026-01-02")],
+)  # fmt: skip
+def test_a_parameter_means_what_the_same_literal_means(ready, kind, value):
+    ready("CREATE DOMAIN flag AS boolean")
+    query = f"VALUES ('user', ($1::{kind})::text)"
+    assert ready(WITH_PARAMS, query, [value]) == [("user", value)]

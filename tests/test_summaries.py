@@ -76,3 +76,27 @@ def test_chats_lists_a_users_chats_latest_first_with_titles(db):
     assert db.column("SELECT chat_id FROM memory_chats('b', 'u', before => %s)", first[-1][1]) == [
         "b"
     ]
+
+
+def test_two_deletes_that_empty_a_chat_together_remove_its_summary(summarized):
+    first, second = summarized.connect(), summarized.connect()
+    delete = "SELECT memory_delete('b', 'c', %s, older_than_hours => 0, confirm => true)"
+    with first.connection.transaction():
+        first(delete, "owner")
+        deleting = in_background(second, delete, "u")
+        summarized.wait_until_blocked(second)
+    deleting.result()
+    assert summarized(GET) == []
+
+
+def test_deleting_a_chat_removes_a_summary_whose_messages_are_gone(summarized):
+    summarized("DELETE FROM conversation_b")
+    summarized("SELECT memory_delete_chat('b', 'c', confirm => true)")
+    assert summarized(GET) == []
+
+
+def test_a_page_of_chats_does_not_end_inside_a_tie(db):
+    for chat in "abc":
+        db.say("x", chat=chat)
+    db("UPDATE conversation_b SET created_at = 'today'")
+    assert sorted(db.column("SELECT chat_id FROM memory_chats('b', 'u', 2)")) == ["a", "b", "c"]

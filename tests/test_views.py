@@ -80,7 +80,7 @@ def test_the_user_is_the_session_or_the_part_that_the_pattern_captures(db):
         db(INSERT, session, HUMAN)
     assert db.value("SELECT memory_forget_user('b', '42', true)") == 2
     assert db("SELECT user_id, chat_id FROM conversation_b") == [("43", "43")]
-    db.fails("2201B", "SELECT memory_create_view('b', 'w', 'n8n', '(')")
+    db.fails("22023", "SELECT memory_create_view('b', 'w', 'n8n', '(')")
 
 
 def test_nul_passes_through_a_view(db):
@@ -104,10 +104,18 @@ def test_grants_hold_through_a_view(db):
 
 def test_what_a_view_cannot_do_is_refused(db):
     db("CREATE TABLE taken (); SELECT memory_create_view('b', 'v', 'n8n')")
-    assert "memory_import" in db.fails("22023", "SELECT memory_create_view('b', 'taken', 'n8n')")
+    assert "live table" in db.fails("22023", "SELECT memory_create_view('b', 'taken', 'n8n')")
     db.fails("22023", "SELECT memory_create_view('b', 'w', 'vercel')")
     db.role(b="admin").fails("42501", "SELECT memory_create_view('b', 'w', 'n8n')")
+    assert "Quote" in db.fails("22023", "SELECT memory_create_view('b', 'my-view', 'n8n')")
     db.fails("22023", INSERT, "c", "[]")
     db.fails("CM001", INSERT, "c", '{"type": "robot"}')
     db(INSERT, "c", HUMAN)
     db.fails("22023", "UPDATE v SET message = %s", HUMAN)
+
+
+@pytest.mark.parametrize("arguments", ["{oops", '{"x": NaN}', "[1]"])
+def test_a_call_with_broken_arguments_is_shown_as_invalid(db, arguments):
+    db("SELECT memory_create_view('b', 'v', 'n8n')")
+    db.append([{**call(), "tool_calls": [{"id": "1", "function": {"arguments": arguments}}]}])
+    assert db.value("SELECT message FROM v")["invalid_tool_calls"][0]["args"] == arguments

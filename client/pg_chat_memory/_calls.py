@@ -4,8 +4,10 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from psycopg import sql
+from psycopg.adapt import PyFormat, Transformer
 
 from pg_chat_memory.errors import InvalidArgument
 
@@ -21,9 +23,11 @@ class _Default:
 DEFAULT: Any = _Default()
 
 
-def to_json(value: object) -> str:
+def to_json(value: object, default: Callable[[object], str] | None = None) -> str:
     """JSON in which NUL and lone surrogates travel as escapes."""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=default)
+    )
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -35,10 +39,26 @@ def fits_text(text: str) -> bool:
         return False
 
 
+def _as_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return to_json(value)
+    return bytes(Transformer().get_dumper(value, PyFormat.TEXT).dump(value) or b"").decode()
+
+
 def _texts(values: Iterable[object]) -> list[str | None]:
     if isinstance(values, str):
-        raise InvalidArgument("a path or params must be a list, not one string")
-    return [None if value is None else str(value) for value in values]
+        raise InvalidArgument("a path, ids or params must be a list, not one string")
+    return list(map(_as_text, values))
+
+
+def _id(value: object) -> str:
+    if not isinstance(value, (str, int, UUID)):
+        raise InvalidArgument(
+            f"an id must be text, an integer or a UUID, not {type(value).__name__}"
+        )
+    return str(value)
 
 
 def _array(numbers: Iterable[float]) -> str:
@@ -47,8 +67,9 @@ def _array(numbers: Iterable[float]) -> str:
 
 # Text is sent untyped, and so takes the type of the argument.
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
-    **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), str),
-    **dict.fromkeys(("messages", "role_map", "where_equals", "keys"), to_json),
+    **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), _id),
+    **dict.fromkeys(("messages", "role_map", "keys"), to_json),
+    "where_equals": lambda value: to_json(value, str),
     **dict.fromkeys(("params", "role_path", "content_path", "ids"), _texts),
     "embedding": _array,
 }
@@ -67,6 +88,8 @@ def call(schema: str | None, function: str, arguments: Mapping[str, Any]) -> Cal
             continue
         if value is not None and name in _CONVERSIONS:
             value = _CONVERSIONS[name](value)
+        elif isinstance(value, (int, float)):
+            value = str(value).removesuffix(".0")
         if isinstance(value, str) and not fits_text(value):
             raise InvalidArgument(
                 f"{name} holds NUL or half a surrogate pair, as only messages may"

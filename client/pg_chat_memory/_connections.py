@@ -1,5 +1,6 @@
 """Getting a connection, and making one call on it. What the caller owns is left as it is."""
 
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -34,6 +35,7 @@ class Connections:
         self._keys = keys
         self._on_notice = on_notice
         self._lock = executor._lock_type()
+        self._pid, self._loop = os.getpid(), None
         self._behind_pooler: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
         self._dsn = self._pool = self._connection = None
         if isinstance(source, str):
@@ -50,8 +52,17 @@ class Connections:
                 "an async one for AsyncChatMemory, a blocking one for ChatMemory"
             )
 
+    def _own_lock(self) -> Any:
+        """A lock serves one process and event loop. After a fork, the socket is the parent's."""
+        pid, loop = os.getpid(), self._executor._loop()
+        if pid != self._pid and self._dsn is not None:
+            self._connection = None
+        if (pid, loop) != (self._pid, self._loop):
+            self._pid, self._loop, self._lock = pid, loop, self._executor._lock_type()
+        return self._lock
+
     def close(self) -> Steps[None]:
-        if self._dsn is not None and self._connection is not None:
+        if self._dsn is not None and self._connection is not None and self._pid == os.getpid():
             yield self._connection.close()
 
     def rows(self, function: str, arguments: Mapping[str, Any]) -> Steps[Rows]:
@@ -59,7 +70,7 @@ class Connections:
         wanted, within = call(self._schema, function, arguments), self._executor._within
         try:
             if self._pool is None:
-                rows = yield within(self._lock, lambda _: self._on_single(wanted))
+                rows = yield within(self._own_lock(), lambda _: self._on_single(wanted))
             else:
                 rows = yield within(self._pool.connection(), lambda c: self._on_lent(c, wanted))
         except psycopg.Error as error:

@@ -24,6 +24,7 @@ class Blocking:
     _lock_type: ClassVar[Any] = threading.Lock
     _connection_type: ClassVar[Any] = psycopg.Connection
     _cursor_type: ClassVar[Any] = psycopg.RawCursor
+    _loop: ClassVar[Any] = staticmethod(lambda: None)
 
     @staticmethod
     def _run(steps: Steps[R]) -> R:
@@ -47,6 +48,7 @@ class Awaiting:
     _lock_type: ClassVar[Any] = asyncio.Lock
     _connection_type: ClassVar[Any] = psycopg.AsyncConnection
     _cursor_type: ClassVar[Any] = psycopg.AsyncRawCursor
+    _loop: ClassVar[Any] = staticmethod(asyncio.get_running_loop)
 
     @staticmethod
     async def _run(steps: Steps[R]) -> R:

@@ -19,7 +19,7 @@ from langchain_core.messages import (
 from langchain_core.messages.tool import default_tool_parser
 from langgraph.runtime import Runtime
 
-from pg_chat_memory import AsyncChat, Chat, Message, RoleError, Turn
+from pg_chat_memory import AsyncChat, Chat, Message, RoleError, TooLarge, Turn
 from pg_chat_memory.adapters._awaiting import awaited
 from pg_chat_memory.results import Json
 
@@ -63,7 +63,7 @@ def _from_langchain(message: BaseMessage) -> Json:
     role = next(roles, getattr(message, "role", None))
     if role is None:
         raise RoleError(f"a {type(message).__name__} has no role that can be stored")
-    fields = json.loads(json.dumps(message.model_dump(), default=repr))
+    fields = json.loads(json.dumps(message.model_dump(), default=repr), parse_constant=str)
     whole = {"role": role, "content": fields.pop("content")}
     if calls := [*fields.get("tool_calls", []), *fields.get("invalid_tool_calls", [])]:
         whole["tool_calls"] = list(map(_completion_call, calls))
@@ -81,6 +81,10 @@ def _completion_call(call: Json) -> Json:
     return {"id": call["id"], "type": "function", "function": function}
 
 
+# Marks the messages of a result, in case the application sends them again.
+_STORED = "chat_memory_stored"
+
+
 class _State(AgentState[Any]):
     # With a checkpointer, a run starts with the messages of earlier runs. These are their ids.
     chat_memory_stored: NotRequired[Annotated[list[str], PrivateStateAttr]]
@@ -89,7 +93,11 @@ class _State(AgentState[Any]):
 def _split(messages: Sequence[Any], state: Any) -> tuple[list[Any], list[Any]]:
     """A run's opening system messages, which are its instructions, and its new turn."""
     stored = set(state.get("chat_memory_stored", ()))
-    new = [message for message in messages if message.id not in stored]
+    new = [
+        message
+        for message in messages
+        if message.id not in stored and not message.response_metadata.get(_STORED)
+    ]
     opening = list(takewhile(lambda message: isinstance(message, SystemMessage), new))
     return opening, new[len(opening) :]
 
@@ -146,7 +154,24 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
         self, chat: Chat | AsyncChat | Callable[[Runtime[Any]], Chat | AsyncChat], **budget: Any
     ) -> None:
         self._chat = chat if callable(chat) else lambda _: chat
-        super().__init__(lambda runtime: self._chat(runtime).context(**budget))
+        self._budget = budget
+        super().__init__(self._context)
+
+    def _context(self, runtime: Runtime[Any]) -> Rows | Awaitable[Rows]:
+        """If not even the last turn fits, the run goes on without it. Its question is elsewhere."""
+        chat = self._chat(runtime)
+        if isinstance(chat, AsyncChat):
+            return self._async_context(chat)
+        try:
+            return chat.context(**self._budget)
+        except TooLarge:
+            return _opening(chat.context())
+
+    async def _async_context(self, chat: AsyncChat) -> Rows:
+        try:
+            return await chat.context(**self._budget)
+        except TooLarge:
+            return _opening(await chat.context())
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> Json:
         _blocking(self._chat(runtime).append(_new_turn(state)))
@@ -157,9 +182,16 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
         return _all_stored(state)
 
 
+def _opening(context: list[Json]) -> list[Json]:
+    return list(takewhile(lambda message: message["role"] == "system", context))
+
+
 def _new_turn(state: _State) -> list[Json]:
     return from_langchain(_split(state["messages"], state)[1])
 
 
 def _all_stored(state: _State) -> Json:
-    return {"chat_memory_stored": [message.id for message in state["messages"]]}
+    spoken = [message for message in state["messages"] if not isinstance(message, SystemMessage)]
+    for message in spoken:
+        message.response_metadata[_STORED] = True
+    return {_STORED: [message.id for message in state["messages"]]}

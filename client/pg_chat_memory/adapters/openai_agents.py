@@ -47,8 +47,16 @@ class ChatMemorySession(SessionABC):
             await await_session_mutation(awaited(self.chat.append, messages))
 
     async def pop_item(self) -> TResponseInputItem | None:
-        row = await await_session_mutation(awaited(self.chat.pop))
-        return cast(TResponseInputItem, _items(row)[-1]) if row else None
+        return await await_session_mutation(self._pop())
+
+    async def _pop(self) -> TResponseInputItem | None:
+        row = await awaited(self.chat.pop)
+        if row is None:
+            return None
+        # A message that something else wrote may be several items.
+        *rest, last = cast(list[TResponseInputItem], _items(row))
+        await self.add_items(rest)
+        return last
 
     async def clear_session(self) -> None:
         await await_session_mutation(awaited(self.chat.delete_chat, confirm=True))
@@ -92,10 +100,26 @@ def _items(row: Message) -> list[Json]:
     if row.role == "tool":
         call_id = row.data.get("tool_call_id")
         return [{"type": "function_call_output", "call_id": call_id, "output": row.message}]
-    calls = [
-        {"type": "function_call", "call_id": call["id"], **call["function"]}
-        for call in row.data.get("tool_calls") or []
-    ]
-    return (
-        [{"role": row.role, "content": row.message}, *calls] if row.message or not calls else calls
-    )
+    calls = list(map(_call, row.data.get("tool_calls") or []))
+    content = row.data.get("content")
+    parts = list(map(_part, content)) if row.role == "user" and isinstance(content, list) else None
+    spoken = {"role": row.role, "content": parts or row.message}
+    return [spoken, *calls] if row.message or not calls else calls
+
+
+def _call(call: Json) -> Json:
+    kind = "custom" if "custom" in call else "function"
+    name = "custom_tool_call" if kind == "custom" else "function_call"
+    return {"type": name, "call_id": call.get("id"), **call.get(kind, {})}
+
+
+def _part(part: Any) -> Any:
+    """A chat-completions part, as the SDK spells it."""
+    match part:
+        case {"type": "text", "text": text} | str(text):
+            return {"type": "input_text", "text": text}
+        case {"type": "image_url", "image_url": {"url": url}}:
+            return {"type": "input_image", "image_url": url, "detail": "auto"}
+        case {"type": "file", "file": dict(file)}:
+            return {"type": "input_file", **file}
+    return part

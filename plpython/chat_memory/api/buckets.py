@@ -59,7 +59,9 @@ def adopt_bucket(bucket: str | None, time_zone: str | None) -> str:
     if not schema.exists(name):
         raise Failure(NO_TABLE, f"table {name} does not exist", "Move it to that schema first.")
     zone = db.value("SELECT coalesce($1, current_setting('TimeZone'))", time_zone)
-    _check_time_zone(zone)
+    db.converted(
+        "SELECT now() AT TIME ZONE $1", zone, "unknown time_zone", "See pg_timezone_names."
+    )
     db.execute(f"LOCK TABLE {name}")
     table = db.query(
         """SELECT pg_get_userbyid(relowner) AS owner, pg_has_role(relowner, 'USAGE') AS ours
@@ -71,15 +73,6 @@ def adopt_bucket(bucket: str | None, time_zone: str | None) -> str:
     db.require_read_committed()
     db.as_owner(lambda: _adopt(new, table["owner"], zone))
     return MESSAGES.name(new.name)
-
-
-def _check_time_zone(zone: str) -> None:
-    try:
-        db.query("SELECT now() AT TIME ZONE $1", zone)
-    except Failure as failure:
-        if failure.code != BAD_ARGUMENT:
-            raise
-        raise Failure(BAD_ARGUMENT, "unknown time_zone", "See pg_timezone_names.") from None
 
 
 def _adopt(bucket: Bucket, former_owner: str, time_zone: str) -> None:

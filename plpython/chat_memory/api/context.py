@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from chat_memory.core import arguments, jsontext, limits, window
+from chat_memory.core.errors import TOO_LARGE, Failure
 from chat_memory.core.message import NATIVE, Json, to_json
 from chat_memory.core.tables import Row
 from chat_memory.store import db, reader, selection, summaries
@@ -35,10 +36,16 @@ def _opening(bucket: Bucket, chat: Selection, most: int) -> list[Row]:
     return [row for row in rows if row["role"] == "system"]
 
 
-def _newest_first(bucket: Bucket, chat: Selection, page: int) -> Iterator[Json]:
+def _newest_first(bucket: Bucket, chat: Selection, page: int, by_tokens: bool) -> Iterator[Json]:
     older, size = chat, 0
     while True:
-        rows = reader.read(bucket, older, page)
+        try:
+            rows = reader.read(bucket, older, page)
+        except Failure as failure:
+            if failure.code != TOO_LARGE or not by_tokens or page == 1:
+                raise
+            page = 1  # the messages are huge, and the window may need only a few
+            continue
         yield from map(_message, rows)
         if len(rows) < page:
             return
@@ -73,7 +80,7 @@ def context(
     def newest_user() -> Json | None:
         return next(map(_message, reader.read(opened, chat.also("role = 'user'"), 1)), None)
 
-    history = _newest_first(opened, chat, min(limit, _FIRST_PAGE))
+    history = _newest_first(opened, chat, min(limit, _FIRST_PAGE), max_tokens is not None)
     result = jsontext.dump(head + window.choose(history, budget, newest_user))
     limits.check_result(limits.utf8_size(result))
     return result

@@ -44,9 +44,10 @@ def delete_chat(
 ) -> int:
     opened, wanted = open_bucket(bucket, "write"), selection.of_chat(chat_id)
     arguments.confirmed(confirm)
-    if from_id is not None:
-        wanted = wanted.placed(">=", reader.position(opened, wanted, from_id, "from_id"))
-    return eraser.retract(opened, wanted)
+    if from_id is None:
+        return eraser.clear(opened, *wanted.values)
+    start = reader.position(opened, wanted, from_id, "from_id")
+    return eraser.retract(opened, wanted.placed(">=", start))
 
 
 def delete_ids(

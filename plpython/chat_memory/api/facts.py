@@ -112,7 +112,8 @@ def recall(
     facts, embedding = _open(bucket, "read", user_id), parse(array)
     limit = arguments.count(max_facts, "max_facts")
     if facts.dimensions != embedding.dimensions:
-        if db.query(f"SELECT 1 FROM {facts.table} LIMIT 1"):
+        # Before the first fact the table is left unlocked, as that fact will alter it.
+        if facts.dimensions and db.query(f"SELECT 1 FROM {facts.table} LIMIT 1"):
             raise _wrong_size(facts, embedding)
         return []
     # Sorting by similarity, not distance, keeps any approximate index out: the search is exact.

@@ -1,26 +1,31 @@
 """Copying every conversation of a user's table into a bucket."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from hashlib import sha256
+from operator import itemgetter
 from typing import Any
+from zlib import crc32
 
 from chat_memory.core import arguments, jsontext, langchain, limits, source_queries
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.keyring import KeyRing
-from chat_memory.core.layout import Decrypt, Layout, resolve
+from chat_memory.core.layout import Decrypt, Layout, as_text, resolve
 from chat_memory.core.message import Message, from_json
+from chat_memory.core.source import Source
 from chat_memory.core.tables import Row
-from chat_memory.store import batches, db, keys, sources, writer
-from chat_memory.store.bucket import open_bucket
+from chat_memory.store import batches, db, keys, schema, sources, writer
+from chat_memory.store.bucket import Bucket, open_bucket
+
+_KEY = "import:"
 
 
 def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
     *mapping, user_column, batch_size = options
     size = arguments.count(batch_size, "batch_size", limits.BATCH_MESSAGES)
-    name = open_bucket(bucket, "write").name
     table = sources.look_up(source)
+    name = _check_target(bucket, table)
     layout = resolve(table, sources.mapping(mapping), user_column)
     user = None if user_column is None else table.column(user_column)
     ring = keys.ring_for_decrypting_values() if layout.field else None
@@ -34,21 +39,55 @@ def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
             read, fresh = _take(drafts, size)
             if fresh:
                 with batches.own_settings():
-                    opened = open_bucket(name, "write")
-                    written = writer.write(opened, fresh)
-                    differing = writer.differing(opened, fresh) if written < len(fresh) else 0
-                counts.update(imported=written, differing=differing)
+                    counts.update(_store(open_bucket(name, "write"), fresh))
             counts.update(read=read, skipped=read - len(fresh))
             return read or None
 
         batches.run("read", total, batch)
     earlier = counts["read"] - counts["imported"] - counts["skipped"]
-    changed = counts["differing"]
+    remarks = {
+        "differing": "of them differ from the source, and stay as they are",
+        "undated": "imported messages had no time, and got the present one",
+    }
     db.notice(
         f"imported {counts['imported']} messages, skipped {counts['skipped']} rows that are "
         f"not conversation, found {earlier} already there"
-        + (f"; {changed} of them differ from the source, and stay as they are" if changed else "")
+        + "".join(f"; {counts[kind]} {text}" for kind, text in remarks.items() if counts[kind])
     )
+
+
+def _check_target(bucket: str | None, source: Source) -> str:
+    with batches.own_settings():
+        opened = open_bucket(bucket, "write")
+        if source.name in (db.value("SELECT $1::regclass", opened.table()), *schema.views(opened)):
+            raise Failure(BAD_ARGUMENT, f'{source.name} shows bucket "{opened.name}" itself')
+        own = f"(idempotency_key ^@ '{_KEY}') IS NOT TRUE"
+        if db.query(f"SELECT 1 FROM {opened.table()} WHERE {own} LIMIT 1"):
+            db.notice(
+                "The bucket has messages of its own. In a chat that has both kinds, imported "
+                "ones come last if they have no time, and for a framework that orders by id."
+            )
+    return opened.name
+
+
+def _store(bucket: Bucket, drafts: list[Row]) -> dict[str, int]:
+    """Leave out what is there already, even if it came from a source of another name."""
+    key = itemgetter("chat_id", "idempotency_key")
+    stored = defaultdict(list)
+    for row in writer.under_keys(bucket, list(map(key, drafts))):
+        stored[key(row)].append(row)
+    new, differing = [], 0
+    for draft in drafts:
+        rivals = stored.get(key(draft), [])
+        if rivals and writer.meaning(draft) in map(writer.meaning, rivals):
+            continue
+        if any(row["batch_position"] == draft["batch_position"] for row in rivals):
+            differing += 1
+        else:
+            new.append(draft)
+    undated = sum(draft["created_at"] is None for draft in new)
+    imported = writer.write(bucket, new) if new else 0
+    return {"imported": imported, "differing": differing, "undated": undated}
 
 
 def _take(drafts: Iterator[Row | None], size: int) -> tuple[int, list[Row]]:
@@ -69,9 +108,11 @@ def _drafts(
 ) -> Iterator[Row | None]:
     """A draft for each row, or None for one that is skipped.
 
-    Its idempotency key comes from the source's name and the row's identity, never from its
-    text. Rows that a table without a key cannot tell apart are counted within their role.
+    Its idempotency key comes from the row's identity, never from its text, and its position
+    under that key from the source's name. Rows that the table cannot tell apart are counted
+    within their role.
     """
+    origin = crc32(layout.source.name.encode()) >> 1
     previous = None
     repeats: Counter[str] = Counter()
     for number, row in enumerate(rows, 1):
@@ -92,11 +133,10 @@ def _drafts(
             previous = (chat_id, row["identity"])
             repeats.clear()
         repeats[message.role] += 1
-        repeat = None if layout.source.primary_key else [message.role, repeats[message.role]]
-        identity = jsontext.dump([layout.source.name, row["identity"], repeat])
-        key = "import:" + sha256(identity.encode()).hexdigest()[:32]
+        identity = jsontext.dump([row["identity"], message.role, repeats[message.role]])
+        key = _KEY + sha256(identity.encode()).hexdigest()[:32]
         time = row["time"] and row["time"].strip('"')
-        yield writer.draft(chat_id, user_id, message, key, created_at=time)
+        yield writer.draft(chat_id, user_id, message, key, origin, time)
 
 
 def _message(layout: Layout, row: Row, decrypt: Decrypt) -> Message | None:
@@ -107,8 +147,7 @@ def _message(layout: Layout, row: Row, decrypt: Decrypt) -> Message | None:
         if role is None:
             return None
         content = layout.value(document, decrypt)
-        if content is None:
-            raise Failure(BAD_ARGUMENT, "it has no content there", "Check the layout.")
+        content = content if isinstance(content, list) else as_text(content)
         return from_json({**langchain.to_completion(document, role), "content": content})
     turn = layout.turn(row["role"], row["content"], decrypt)
     return turn and from_json({"role": turn[0], "content": turn[1]})

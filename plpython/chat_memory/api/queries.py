@@ -54,8 +54,9 @@ def _parameter_types(sql: str, count: int) -> list[str]:
     return ["pg_catalog.bpchar" if each == "character" else each for each in types]
 
 
-def _load(sql: str, values: list[str | None]) -> list[tuple[str, str]]:
-    plan = db.prepare(sql, _parameter_types(sql, len(values)) if values else ())
+def _load(sql: str, params: list[str | None]) -> list[tuple[str, str]]:
+    types = _parameter_types(sql, len(params)) if params else []
+    plan, values = db.prepare(sql, types), list(map(db.parameter, params, types))
     turns, size = [], 0
     with closing(db.Cursor(plan, values)) as cursor:
         for number, row in enumerate(cursor.rows(), 1):

@@ -80,7 +80,7 @@ def chats(
     rows = db.query(
         f"""SELECT chat_id, max(created_at) AS last_at FROM {opened.table()} WHERE user_id = $1
             GROUP BY chat_id HAVING $2::timestamptz IS NULL OR max(created_at) < $2
-            ORDER BY last_at DESC, chat_id LIMIT $3::int4""",
+            ORDER BY last_at DESC FETCH FIRST ($3::int4) ROWS WITH TIES""",
         arguments.identifier(user_id, "user_id"),
         before,
         arguments.count(max_chats, "max_chats"),

@@ -18,21 +18,26 @@ def create_view(
 ) -> str:
     opened = open_bucket(bucket, "admin")
     shape = arguments.choice(layout, "layout", langchain.LAYOUTS)
-    parts = db.value("SELECT parse_ident($1)::name[]", arguments.required(view_name, "view_name"))
+    parts = db.converted(
+        "SELECT parse_ident($1)::name[]",
+        arguments.required(view_name, "view_name"),
+        "view_name is not a name in SQL",
+        """Quote what needs it, as in 'chats."my-view"'.""",
+    )
     namespace, name = parts[0] if len(parts) > 1 else current_schema, parts[-1]
     if len(parts) > 2 or namespace is None:
         raise Failure(BAD_ARGUMENT, "view_name must be schema.name")
     if not db.value("SELECT has_schema_privilege($1, 'CREATE')", namespace):
         raise Failure(NOT_ALLOWED, f"creating the view needs CREATE on schema {quote(namespace)}")
     if user_id_pattern is not None:
-        _user_id("", user_id_pattern)
+        db.converted("SELECT '' ~ $1", user_id_pattern, "user_id_pattern is no regular expression")
     view = quote(namespace, name)
     existing = db.value("SELECT to_regclass($1)::text", view)
     if existing and existing not in schema.views(opened):
         raise Failure(
             BAD_ARGUMENT,
             f'{view} exists, and is no view of bucket "{opened.name}"',
-            "Copy its rows with memory_import, then rename it.",
+            "docs/integrations.md shows how to move a live table behind a view.",
         )
     db.as_owner(lambda: _create(opened, view, shape, user_id_pattern))
     created: str = db.value("SELECT $1::regclass::text", view)

@@ -8,10 +8,11 @@ from chat_memory.core.presets import PRESETS
 from chat_memory.core.source import INTEGERS, TIMES, Column, Source
 
 _CREATED = r"(date|time)?(created?|creation|inserted)(at|on|date|time|timestamp|ts)?"
-_SENT = r"timestamp|time|ts|date|sent(at|on)?"
+_SENT = r"(message|msg)?(timestamp|datetime|time|ts|date)|(sent|posted|received)(at|on)?"
 _CHANGED = r"updat|delet|modif|edit|chang|expir|archiv|remov|^(read|seen)(at|on)?$"
 _CONTENT = r"content|message|text|body"
 _ROLE = r"role|sender|senderrole|sendertype|speaker|author|authorrole|messagetype|type|is(bot|user)"
+_ID = r"(?i:(^|[\W_])(id|uuid))$|[a-z]I[dD]$"
 _SESSION = r"(session|chat|conversation|thread)(id|key|uuid)?"
 
 
@@ -54,30 +55,40 @@ def serial_key(source: Source) -> Column | None:
 
 
 def _creation_times(source: Source) -> list[tuple[Sequence[Column], str]]:
+    """Times, and numbers that count from 1970, whose names say when a message was written."""
     times = [column for column in source.columns if column.type in TIMES]
-    steady = [column for column in times if not re.search(_CHANGED, _plain(column))]
+    numbers = [column for column in source.columns if column.category == "N"]
+    reason = "its name says that it is the creation time"
     return [
-        (_named(times, _CREATED), "its name says that it is the creation time"),
-        (_named(steady, ".*(creat|insert).*"), "its name says that it is the creation time"),
-        (_named(steady, _SENT), "its name says that it is the time of the message"),
-        (steady, "it is the only time that is not one of change"),
+        (_named(times, _CREATED), reason),
+        (_named(_steady(times), ".*(creat|insert).*"), reason),
+        (_named(numbers, f"{_CREATED}|timestamp"), reason),
+        (_named(times, _SENT), "its name says that it is the time of the message"),
+    ]
+
+
+def _steady(columns: Sequence[Column]) -> list[Column]:
+    return [
+        each for each in columns if each.type in TIMES and not re.search(_CHANGED, _plain(each))
     ]
 
 
 def creation_time(source: Source) -> Column | None:
-    candidates = next((found for found, _ in _creation_times(source) if found), [])
+    always_set = [column for column in _steady(source.columns) if column.not_null]
+    candidates = next((found for found, _ in _creation_times(source) if found), always_set)
     return candidates[0] if len(candidates) == 1 else None
 
 
 def order(source: Source) -> tuple[Column, str]:
     serial = serial_key(source)
-    numbers = [column for column in source.columns if column.category == "N"]
+    texts = [column for column in source.columns if column.is_text]
     return _first(
         source,
         "order_column",
         *_creation_times(source),
-        (_named(numbers, f"{_CREATED}|timestamp"), "its name says that it is the creation time"),
         ([serial] if serial else [], "it is the serial key, and there is no creation time"),
+        (_named(texts, _CREATED), "its name says that it is the creation time"),
+        (_steady(source.columns), "it is the only time that is not one of change"),
         ([each for each in source.columns if each.type in TIMES], "it is the only time"),
     )
 
@@ -97,7 +108,8 @@ def content(source: Source, used: Collection[str], in_json: bool) -> tuple[Colum
         (documents if in_json and len(documents) == 1 else [], "it is the only JSON column left"),
         (_named(texts, _CONTENT), "its name says so"),
         (_named(documents, _CONTENT), "its name says so"),
-        (texts, "it is the only text column left"),
+        ([each for each in texts if not re.search(_ID, each.name)], "it is the only text left"),
+        (documents, "it is the only JSON column left"),
     )
 
 

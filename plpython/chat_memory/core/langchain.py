@@ -3,7 +3,6 @@
 Layout `langchain` is `{"type": …, "data": {fields}}`; `n8n` is the fields and the type in one.
 """
 
-import json
 from typing import Any
 
 from chat_memory.core import jsontext
@@ -56,7 +55,7 @@ def from_completion(message: Json, layout: str) -> Json:
 
 def _fields(message: Json) -> Json:
     """For a message that LangChain did not write."""
-    fields: Json = {"type": _TYPES[message["role"]], "additional_kwargs": {}}
+    fields: Json = {"type": _TYPES[role_name(message["role"])], "additional_kwargs": {}}
     if isinstance(message.get("name"), str):
         fields["name"] = message["name"]
     if message["role"] == "tool":
@@ -72,8 +71,9 @@ def _langchain_call(call: Json) -> Json:
     function = call["function"] if isinstance(call.get("function"), dict) else {}
     given = function.get("arguments") or "{}"
     try:
-        arguments = json.loads(given) if isinstance(given, str) else given
-    except (ValueError, RecursionError):
+        arguments = jsontext.parse(given, "arguments") if isinstance(given, str) else given
+        jsontext.dump(arguments)  # refuses NaN
+    except Failure:
         arguments = None
     named = {"id": call.get("id"), "name": function.get("name") or ""}
     if isinstance(arguments, dict):

@@ -71,7 +71,16 @@ class Layout(NamedTuple):
         """What the content path leads to."""
         if not self.content_path:
             return document
-        return reveal(_follow(document, self.content_path, self.content), decrypt)
+        value = _follow(document, self.content_path, self.content)
+        if value is None and self.preset and self.preset.langchain:
+            parent = _follow(_parsed(document, self.content), self.content_path[:-1], self.content)
+            if not isinstance(parent, dict) or self.content_path[-1] not in parent:
+                raise Failure(
+                    BAD_ARGUMENT,
+                    f"a message has no {' → '.join(self.content_path)}",
+                    "memory_describe shows which layout fits.",
+                )
+        return reveal(value, decrypt)
 
     def text(self, document: Any, decrypt: Decrypt) -> str:
         value = self.value(document, decrypt)

@@ -23,8 +23,6 @@ class Preset(NamedTuple):
     wrapped: bool = False
     # The column holds a whole LangChain message, so an import can keep tool calls.
     langchain: bool = False
-    # The order column counts this many units a second since 1970.
-    ticks: int | None = None
 
 
 _LANGCHAIN: RoleMap = {
@@ -58,7 +56,7 @@ PRESETS = {
         "key", ("timestamp",), "role", "data",
         {"developer": "system", "chatbot": "assistant", "model": "assistant",
          "function": None, "tool": None},
-        content_path=("blocks",), where=(("status", "active"),), ticks=10**9,
+        content_path=("blocks",), where=(("status", "active"),),
     ),
     "spring-ai": Preset(
         "conversation_id", ("sequence_id", "timestamp"), "type", "content", {"tool": None},

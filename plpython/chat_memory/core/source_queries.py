@@ -121,13 +121,20 @@ def count(layout: Layout) -> Query:
 
 def _time(layout: Layout) -> str:
     column = layout.order if layout.order.type in TIMES else detection.creation_time(layout.source)
-    if column:
-        return f"s.{quote(column.name)}::pg_catalog.timestamptz"
-    if layout.preset and layout.preset.ticks and layout.order.name in layout.preset.order:
-        ticks = f"s.{quote(layout.order.name)}::pg_catalog.float8"
-        seconds = f"{ticks} OPERATOR(pg_catalog./) {layout.preset.ticks}::pg_catalog.float8"
-        return f"pg_catalog.to_timestamp({seconds})"
-    return "NULL::pg_catalog.timestamptz"
+    if column is None:
+        return "NULL::pg_catalog.timestamptz"
+    value = f"s.{quote(column.name)}"
+    if column.type in TIMES:
+        return f"{value}::pg_catalog.timestamptz"
+    # From 2001 to 2286, seconds since 1970 have 10 digits, milliseconds 13, and so on.
+    number = f"{value}::pg_catalog.float8"
+    cases = [
+        f"WHEN {number} OPERATOR(pg_catalog.>=) '1e{digits + 9}' "
+        f"AND {number} OPERATOR(pg_catalog.<) '1e{digits + 10}' "
+        f"THEN {number} OPERATOR(pg_catalog./) '1e{digits}'"
+        for digits in (0, 3, 6, 9)
+    ]
+    return f"pg_catalog.to_timestamp(CASE {' '.join(cases)} END)"
 
 
 def _steady_text(column: Column) -> str:
@@ -143,7 +150,7 @@ def everything(layout: Layout, user: Column | None) -> Query:
     session = [f"s.{quote(layout.session.name)}"] if layout.session else []
     order = [f"s.{quote(layout.order.name)} NULLS FIRST", *ties(layout)]
     chat = f"PARTITION BY {session[0]}" if session else ""
-    without_key = [layout.order, layout.serial] if layout.serial else [layout.order]
+    without_key = [*dict.fromkeys([layout.order, layout.serial or layout.order])]
     identity = [*map(source.column, source.primary_key)] or without_key
     return rows._replace(
         sql=f"""

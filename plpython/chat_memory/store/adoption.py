@@ -1,13 +1,16 @@
 """Taking over a table in place: one of the n8n companion nodes, or a former bucket."""
 
 from chat_memory.core import payload
-from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, NOT_ALLOWED, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, NOT_ALLOWED, Failure
+from chat_memory.core.layout import shown
+from chat_memory.core.message import ROLES
 from chat_memory.core.names import literal, quote
 from chat_memory.core.tables import MESSAGES, TABLES, Table
 from chat_memory.store import access, db, keys, schema
 from chat_memory.store.bucket import Bucket
 
 _TEXT = ("text", "character varying")
+_ROLE = "lower(btrim(role))"
 _COMPANION = {
     "id": ("integer", "bigint"),
     "chat_id": _TEXT,
@@ -66,6 +69,13 @@ def convert_companion_table(bucket: Bucket, time_zone: str) -> None:
             f"{name} has objects that a bucket cannot take over: {', '.join(foreign)}",
             "Drop them first, or copy the table with memory_import.",
         )
+    odd = f"SELECT role FROM {name} WHERE ({_ROLE} = ANY ($1::text[])) IS NOT TRUE LIMIT 1"
+    for row in db.query(odd, list(ROLES)):
+        raise Failure(
+            BAD_ROLE,
+            f"{name} holds the role {shown(row['role'])}",
+            f"Roles are {', '.join(ROLES)}. Change the others with UPDATE first.",
+        )
     time = "created_at"
     if types[time] == "timestamp without time zone":
         time += f" AT TIME ZONE {literal(time_zone)}"
@@ -73,11 +83,12 @@ def convert_companion_table(bucket: Bucket, time_zone: str) -> None:
     db.execute(f"ALTER TABLE {name} OWNER TO {quote(access.owner())}")
     defaults = ", ".join(f"ALTER {column} DROP DEFAULT" for column in _COMPANION)
     db.execute(f"ALTER TABLE {name} {defaults}")
-    texts = [column for column, allowed in _COMPANION.items() if allowed == _TEXT]
+    texts = ("chat_id", "user_id", "message")
     # A row without a time counts as oldest, as it does in a mapped load.
     db.execute(
         f"""ALTER TABLE {name} ALTER id TYPE bigint,
                 {", ".join(f"ALTER {each} TYPE text, ALTER {each} SET NOT NULL" for each in texts)},
+                ALTER role TYPE text USING {_ROLE}, ALTER role SET NOT NULL,
                 ALTER created_at TYPE timestamptz USING coalesce({time}, 'epoch'),
                 ALTER created_at SET DEFAULT clock_timestamp(), ALTER created_at SET NOT NULL,
                 ADD data text, ADD encrypted boolean NOT NULL DEFAULT false,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import plpy
 
-from chat_memory.core.errors import NOT_ALLOWED, NOT_SET_UP, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, Failure
 from chat_memory.core.tables import Row
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ def _failure(error: Any) -> Failure:
     code = "".join(chr((number >> shift & 63) + 48) for shift in range(0, 30, 6))
     message = str(error)
     if code.startswith("22"):
-        message = re.sub(r'(?s)(["«»“„]|: ).*', "(value withheld)", message)
+        message = re.sub(r'(?s)( ?["«»“„]|: ).*', " (value withheld)", message)
     return Failure(code, message, detail if code == "2BP01" else hint)
 
 
@@ -72,6 +72,16 @@ def value(sql: str, *values: Any) -> Any:
     return next(iter(rows[0].values())) if rows else None
 
 
+def converted(sql: str, given: str, problem: str, hint: str | None = None) -> Any:
+    """Have PostgreSQL parse an argument. If it cannot, that is a bad argument."""
+    try:
+        return value(sql, given)
+    except Failure as failure:
+        if failure.code.startswith("22"):
+            raise Failure(BAD_ARGUMENT, problem, hint) from None
+        raise
+
+
 def execute(sql: str) -> None:
     """Run a statement that takes no parameters and needs no plan, such as DDL."""
     try:
@@ -85,6 +95,18 @@ def prepare(sql: str, types: Sequence[str] = ()) -> Any:
         return plpy.prepare(sql, list(types))
     except plpy.SPIError as error:
         raise _failure(error) from None
+
+
+def parameter(text: str | None, type_name: str) -> Any:
+    """Text as a parameter of that type.
+
+    PL/Python would take "false" for true, and a string for an array of its characters.
+    """
+    try:
+        parsed = prepare(f"SELECT $1::{type_name} AS it", ["pg_catalog.text"]).execute([text])
+    except plpy.SPIError as error:
+        raise _failure(error) from None
+    return parsed[0]["it"] if isinstance(parsed[0]["it"], (bool, bytes, list)) else text
 
 
 def column_names(plan: Any, values: Sequence[Any]) -> list[str]:

@@ -3,7 +3,7 @@
 from chat_memory.core.tables import SUMMARIES, Row
 from chat_memory.store import db, reader
 from chat_memory.store.bucket import Bucket
-from chat_memory.store.selection import Selection, of_user
+from chat_memory.store.selection import Selection, of_chat, of_user
 
 
 def _delete(bucket: Bucket, selection: Selection) -> list[Row]:
@@ -25,43 +25,60 @@ def _drop_summaries(bucket: Bucket, chat_ids: list[str]) -> int:
     )
 
 
-def _is_empty(bucket: Bucket, chat_id: str) -> bool:
-    newest = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False)
-    return not db.query(f"SELECT id {newest}", chat_id)
+def _still_summarized(bucket: Bucket, chats: list[Row]) -> list[Row]:
+    """Drop the summaries of the chats that are now empty, and give the others that have one.
+
+    The lock makes the second of two deletes that empty a chat together see the first.
+    """
+    by_id = {chat["chat_id"]: chat for chat in chats}
+    locked = db.query(
+        f"""SELECT chat_id FROM {bucket.table(SUMMARIES)} WHERE chat_id = ANY ($1::text[])
+            ORDER BY chat_id, kind FOR UPDATE""",
+        list(by_id),
+    )
+    newest, left = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False), []
+    for chat_id in {row["chat_id"] for row in locked}:
+        if db.query(f"SELECT id {newest}", chat_id):
+            left.append(by_id[chat_id])
+        else:
+            _drop_summaries(bucket, [chat_id])
+    return left
 
 
 def trim(bucket: Bucket, selection: Selection) -> int:
     """Delete old messages. A summary outlives them, unless its chat is left empty."""
-    chats = {chat["chat_id"]: chat for chat in _delete(bucket, selection)}
-    summaries = bucket.table(SUMMARIES)
-    summarized = f"SELECT DISTINCT chat_id FROM {summaries} WHERE chat_id = ANY ($1::text[])"
-    for chat_id in [row["chat_id"] for row in db.query(summarized, list(chats))]:
-        if _is_empty(bucket, chat_id):
-            _drop_summaries(bucket, [chat_id])
-            continue
+    chats = _delete(bucket, selection)
+    for chat in _still_summarized(bucket, chats):
         db.change(
-            f"""UPDATE {summaries}
+            f"""UPDATE {bucket.table(SUMMARIES)}
                 SET former_users = ARRAY(SELECT DISTINCT unnest(former_users || $2::text[]))
                 WHERE chat_id = $1 AND NOT $2 <@ (former_users || user_id)""",
-            chat_id,
-            chats[chat_id]["users"],
+            chat["chat_id"],
+            chat["users"],
         )
-    return sum(chat["count"] for chat in chats.values())
+    return sum(chat["count"] for chat in chats)
 
 
 def retract(bucket: Bucket, selection: Selection) -> int:
     """Delete messages of one chat that should not have been, and the summaries covering them."""
     chats = _delete(bucket, selection)
-    for chat in chats:
+    for chat in _still_summarized(bucket, chats):
         db.change(
             f"""DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = $1
-                AND ((through_at, through_id) >= ($2::timestamptz, $3::int8) OR $4::bool)""",
+                AND (through_at, through_id) >= ($2::timestamptz, $3::int8)""",
             chat["chat_id"],
             chat["created_at"],
             chat["id"],
-            _is_empty(bucket, chat["chat_id"]),
         )
     return sum(chat["count"] for chat in chats)
+
+
+def clear(bucket: Bucket, chat_id: str) -> int:
+    """Delete a chat. Its summaries go even if plain SQL has taken its messages."""
+    deleted = retract(bucket, of_chat(chat_id))
+    if not deleted and not bucket.unguarded(SUMMARIES):
+        _drop_summaries(bucket, [chat_id])
+    return deleted
 
 
 def erase(bucket: Bucket, user_id: str) -> int:

@@ -13,6 +13,8 @@ from chat_memory.core.source_queries import Query
 from chat_memory.core.tables import Row
 from chat_memory.store import db
 
+# Types that PL/Python does not read from text. Nor does it arrays, whose names start with _.
+_NOT_TEXT = ('."bool"', '."bytea"')
 _OF_RELATION = "WHERE relation OPERATOR(pg_catalog.=) $1::pg_catalog.regclass"
 
 
@@ -59,7 +61,11 @@ def _plan(sql: str, types: tuple[str, ...]) -> Any:
 def cursor(query: Query, *more: Any) -> db.Cursor:
     plan = _plan(query.sql, query.types)
     try:
-        return db.Cursor(plan, query.values + more)
+        values = [
+            db.parameter(value, kind) if kind.endswith(_NOT_TEXT) or '."_' in kind else value
+            for value, kind in zip(query.values, query.types, strict=False)
+        ]
+        return db.Cursor(plan, [*values, *more])
     except Failure as failure:
         if not failure.code.startswith("22"):
             raise

@@ -6,7 +6,7 @@ from operator import itemgetter
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.message import Message, to_json
 from chat_memory.core.tables import MESSAGES, Row, Table
-from chat_memory.store import db, reader, selection
+from chat_memory.store import db, reader
 from chat_memory.store.bucket import Bucket
 
 _COLUMNS = {
@@ -119,29 +119,29 @@ def append(
     written = write(bucket, rows) if rows else 0
     if written == len(rows) and (rows or idempotency_key is None):
         return rows
-    same_key = selection.of_chat(chat_id).also("idempotency_key = {}", idempotency_key)
-    earlier = reader.read(bucket, same_key, len(rows) + 1)[::-1]
-    if written or _meaning(earlier) != _meaning(rows):
+    earlier = under_keys(bucket, [(chat_id, idempotency_key)])
+    if written or list(map(meaning, earlier)) != list(map(meaning, rows)):
         raise Failure(
             BAD_ARGUMENT,
-            "this idempotency_key was used for other messages in this chat",
-            "Use one key for each distinct call.",
+            "this chat holds other messages under this idempotency_key",
+            "Use one key for each distinct call, and repeat none whose messages were deleted.",
         )
     return earlier
 
 
-def differing(bucket: Bucket, drafts: Sequence[Row]) -> int:
-    """How many of the drafts have an idempotency key under which something else is stored."""
-    key = itemgetter("chat_id", "idempotency_key")
-    wanted = dict(zip(map(key, drafts), _meaning(drafts), strict=True))
-    pairs = "(chat_id, idempotency_key) IN (SELECT * FROM unnest($1::text[], $2::text[]))"
-    stored = db.query(
-        f"SELECT * FROM {bucket.table()} WHERE {pairs} AND idempotency_key IS NOT NULL",
-        *map(list, zip(*wanted, strict=True)),
-    )
-    bucket.open(MESSAGES, stored)
-    return sum(wanted[key(row)] != each for row, each in zip(stored, _meaning(stored), strict=True))
+def under_keys(bucket: Bucket, keys: Sequence[tuple[str, str | None]]) -> list[Row]:
+    """The decrypted rows of these pairs of chat and idempotency key, by their position."""
+    values: Sequence[object]
+    if len(keys) == 1:  # on Citus, this form goes to one shard
+        where, values = "chat_id = $1 AND idempotency_key = $2", keys[0]
+    else:
+        where = "(chat_id, idempotency_key) IN (SELECT * FROM unnest($1::text[], $2::text[]))"
+        values = tuple(map(list, zip(*keys, strict=True)))
+    rows = db.query(f"SELECT * FROM {bucket.table()} WHERE {where}", *values)
+    bucket.open(MESSAGES, rows)
+    return sorted(rows, key=itemgetter("batch_position"))
 
 
-def _meaning(rows: Sequence[Row]) -> list[object]:
-    return [(row["user_id"], to_json(row["role"], row["message"], row["data"])) for row in rows]
+def meaning(row: Row) -> object:
+    """What makes two rows the same message."""
+    return row["user_id"], to_json(row["role"], row["message"], row["data"])
