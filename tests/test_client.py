@@ -348,15 +348,17 @@ def test_forked_workers_do_not_share_the_clients_connection(db):
     assert shown.split() == ["False", "True"]
 
 
-def test_an_async_client_outlives_an_event_loop(db):
+def test_event_loops_in_several_threads_may_share_an_async_client(db):
     memory = AsyncChatMemory(db.dsn)
 
-    async def use():
-        await asyncio.gather(*(memory.insert("b", "c", "u", "x") for _ in range(3)))
+    async def use(chat):
+        rows = await asyncio.gather(*(memory.insert("b", chat, "u", "x") for _ in range(5)))
+        return {row.chat_id for row in rows}
 
-    for step in (use, use, memory.close):
-        asyncio.run(step())
-    assert len(db.texts()) == 6
+    with ThreadPoolExecutor(3) as pool:
+        found = list(pool.map(lambda chat: asyncio.run(use(chat)), "abcdefghi"))
+    asyncio.run(memory.close())
+    assert found == [{chat} for chat in "abcdefghi"]
 
 
 def test_values_as_people_pass_them_work_or_are_refused(db):

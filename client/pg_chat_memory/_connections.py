@@ -35,7 +35,7 @@ class Connections:
         self._keys = keys
         self._on_notice = on_notice
         self._lock = executor._lock_type()
-        self._pid, self._loop = os.getpid(), None
+        self._pid = os.getpid()
         self._behind_pooler: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
         self._dsn = self._pool = self._connection = None
         if isinstance(source, str):
@@ -53,12 +53,9 @@ class Connections:
             )
 
     def _own_lock(self) -> Any:
-        """A lock serves one process and event loop. After a fork, the socket is the parent's."""
-        pid, loop = os.getpid(), self._executor._loop()
-        if pid != self._pid and self._dsn is not None:
-            self._connection = None
-        if (pid, loop) != (self._pid, self._loop):
-            self._pid, self._loop, self._lock = pid, loop, self._executor._lock_type()
+        """After a fork, the lock and the socket are the parent's, and are left to it."""
+        if self._pid != os.getpid() and self._dsn is not None:
+            self._connection, self._lock, self._pid = None, self._executor._lock_type(), os.getpid()
         return self._lock
 
     def close(self) -> Steps[None]:

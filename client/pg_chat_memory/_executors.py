@@ -24,7 +24,6 @@ class Blocking:
     _lock_type: ClassVar[Any] = threading.Lock
     _connection_type: ClassVar[Any] = psycopg.Connection
     _cursor_type: ClassVar[Any] = psycopg.RawCursor
-    _loop: ClassVar[Any] = staticmethod(lambda: None)
 
     @staticmethod
     def _run(steps: Steps[R]) -> R:
@@ -44,11 +43,33 @@ class Blocking:
             return cls._run(body(entered))
 
 
+class _LockForAnyLoop:
+    """asyncio's lock serves one event loop, but each thread of a server may run its own."""
+
+    def __init__(self) -> None:
+        self._between_loops = threading.Lock()
+        self._thread = threading.local()
+
+    async def __aenter__(self) -> None:
+        if getattr(self._thread, "loop", None) is not (loop := asyncio.get_running_loop()):
+            self._thread.loop, self._thread.queue = loop, asyncio.Lock()
+        await self._thread.queue.acquire()
+        try:
+            while not self._between_loops.acquire(blocking=False):
+                await asyncio.sleep(0.001)
+        except BaseException:
+            self._thread.queue.release()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._between_loops.release()
+        self._thread.queue.release()
+
+
 class Awaiting:
-    _lock_type: ClassVar[Any] = asyncio.Lock
+    _lock_type: ClassVar[Any] = _LockForAnyLoop
     _connection_type: ClassVar[Any] = psycopg.AsyncConnection
     _cursor_type: ClassVar[Any] = psycopg.AsyncRawCursor
-    _loop: ClassVar[Any] = staticmethod(asyncio.get_running_loop)
 
     @staticmethod
     async def _run(steps: Steps[R]) -> R:
