@@ -59,11 +59,13 @@ dist:
 VENV ?= .venv
 RUN = PG='$(PG)' PG_CONFIG='$(PG_CONFIG)' exec $(VENV)/bin/python
 
-$(VENV)/pyvenv.cfg:
+$(VENV)/ready:
+	@$(PY) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Pass PY=<Python 3.11 or newer>")'
 	$(PY) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
+	@touch $@
 
-$(VENV)/group-%: pyproject.toml | $(VENV)/pyvenv.cfg
+$(VENV)/group-%: pyproject.toml | $(VENV)/ready
 	$(VENV)/bin/python -m pip install --quiet --editable . --group $*
 	@touch $@
 

@@ -69,3 +69,5 @@ def test_what_a_release_stored_opens_whole(blank, pgvector, release):
     blank("SET TimeZone = 'UTC'")
     for query, wanted in json.loads((release / "expected.json").read_text()).items():
         assert blank.value(query) == wanted, query
+    blank("SET ROLE pg_monitor")
+    assert blank.texts()
