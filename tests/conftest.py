@@ -7,6 +7,10 @@ from database import Database, unique
 from scripts.server import PgTmpServer, Server, hand_over, workspace
 
 
+def pytest_report_header():
+    return f"server: started by {PgTmpServer.program() or 'pg_ctl'}"
+
+
 @pytest.fixture(scope="session")
 def installation():
     with workspace() as folder_and_bindir:

@@ -3,7 +3,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -41,8 +40,8 @@ def test_the_source_archive_installs_and_runs_once_deleted_and_uninstalls(
         pytest.skip("this server cannot be mirrored, and must not lose the extension")
     target = f"PG_CONFIG={bindir / 'pg_config'}"
     postgres.make("dist", cwd=checkout)
-    with tarfile.open(checkout / "dist" / f"chat_memory-{VERSION}.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    archive = checkout / "dist" / f"chat_memory-{VERSION}.tar.gz"
+    subprocess.run(["tar", "-xf", archive], cwd=tmp_path, check=True)
     source, staged = tmp_path / f"chat_memory-{VERSION}", tmp_path / "staged"
 
     postgres.make("install", target, f"DESTDIR={staged}", cwd=source)
