@@ -151,3 +151,12 @@ def test_odd_content_is_imported_as_it_is_loaded_and_a_wrong_layout_is_refused(d
     load = "SELECT content FROM memory_load_mapped('t', layout => %s, session_id => 'c')"
     assert db.texts() == db.column(load, "n8n") == ["", '{"a":1}']
     assert "data → content" in db.fails("22023", load, "langchain")
+
+
+@pytest.mark.parametrize("analyzed", [False, True])
+def test_no_batch_reads_what_the_earlier_ones_stored(db, analyzed):
+    db("""CREATE TABLE old AS SELECT n AS id, n % 3 AS chat, 'user' AS role, 'x' AS content
+          FROM generate_series(1, 10000) AS n""")
+    if analyzed:
+        db("VACUUM ANALYZE")
+    assert db.rows_read("conversation_b", f"{IMPORT}, batch_size => 100)") < 1000

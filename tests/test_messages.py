@@ -295,3 +295,22 @@ def test_a_repeated_idempotency_key_does_not_read_the_chat(db, analyzed):
     if analyzed:
         db("ANALYZE")
     assert all(db.rows_read("conversation_b", insert) < 10 for _ in range(8))
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["context('b', 'c')", "set_summary('b', 'c', 's', through_id => id)", "pop('b', 'c')",
+     "delete_ids('b', 'c', ARRAY[id], true)", "delete_chat('b', 'c', id, true)",
+     "delete_oldest('b', 'c', max_messages => 1, confirm => true)", "chats('b', 'u')",
+     "delete('b', 'c', confirm => true)", "fetch('b', 'c', before_id => id)",
+     "insert('b', 'c', 'u', 'x', idempotency_key => 'again')", "forget_user('b', 'u', true)",
+     "export_user('b', 'u')"],
+)  # fmt: skip
+def test_plans_made_for_short_chats_serve_a_long_one(db, call):
+    db("SELECT memory_insert('b', n::text, n::text, 'x') FROM generate_series(1, 1000) AS n")
+    db("VACUUM ANALYZE")
+    statement = f"SELECT memory_{call} FROM memory_insert('b', 'c', 'u', 'x')"
+    for _ in range(10):
+        db(statement)
+    db.append([said("user", "x")] * 3000, user="other")
+    assert db.rows_read("conversation_b", statement) < 200

@@ -128,3 +128,12 @@ def test_a_damaged_row_is_listed_and_does_not_stop_the_others(db):
         ("k1", 1, 1, [{"id": 2, "chat_id": "c", "column": "message", "error": "CM002"}]),
         ("k2", 2, 0, []),
     ]
+
+
+@pytest.mark.parametrize("analyzed", [False, True])
+def test_reencryption_reads_each_row_only_a_few_times(db, analyzed):
+    if analyzed:
+        db("VACUUM ANALYZE")
+    db.append([said("user", "x")] * 5000)
+    db.rotate()
+    assert db.rows_read("conversation_b", "CALL memory_reencrypt('b', 50)") < 5000 * 8

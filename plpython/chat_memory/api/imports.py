@@ -38,7 +38,7 @@ def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
         def batch() -> int | None:
             read, fresh = _take(drafts, size)
             if fresh:
-                with batches.own_settings():
+                with batches.own_settings(**batches.BY_INDEX):
                     counts.update(_store(open_bucket(name, "write"), fresh))
             counts.update(read=read, skipped=read - len(fresh))
             return read or None
@@ -72,9 +72,9 @@ def _check_target(bucket: str | None, source: Source) -> str:
 
 def _store(bucket: Bucket, drafts: list[Row]) -> dict[str, int]:
     """Leave out what is there already, even if it came from a source of another name."""
-    key = itemgetter("chat_id", "idempotency_key")
+    key = itemgetter("idempotency_key")
     stored = defaultdict(list)
-    for row in writer.under_keys(bucket, list(map(key, drafts))):
+    for row in writer.under_keys(bucket, "idempotency_key = ANY ($1::text[])", [*map(key, drafts)]):
         stored[key(row)].append(row)
     new, differing = [], 0
     for draft in drafts:
@@ -133,7 +133,7 @@ def _drafts(
             previous = (chat_id, row["identity"])
             repeats.clear()
         repeats[message.role] += 1
-        identity = jsontext.dump([row["identity"], message.role, repeats[message.role]])
+        identity = jsontext.dump([chat_id, row["identity"], message.role, repeats[message.role]])
         key = _KEY + sha256(identity.encode()).hexdigest()[:32]
         time = row["time"] and row["time"].strip('"')
         yield writer.draft(chat_id, user_id, message, key, origin, time)

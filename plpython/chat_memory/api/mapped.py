@@ -1,6 +1,7 @@
 """Loading the newest messages of a table that a user already has."""
 
 from contextlib import closing
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -8,17 +9,24 @@ from chat_memory.core import arguments, limits, source_queries
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
 from chat_memory.core.layout import Decrypt, Layout, resolve
+from chat_memory.core.source import Mapping, Source
 from chat_memory.core.source_queries import Query
 from chat_memory.store import db, keys, sources
 
 Turn = tuple[str, str]
 
 
+@lru_cache(maxsize=64)
+def _plan(source: Source, given: Mapping) -> tuple[Layout, list[Query]]:
+    layout = resolve(source, given)
+    return layout, source_queries.newest(layout)
+
+
 def load_mapped(source: str | None, *options: Any) -> list[Turn]:
     *mapping, session_id, user_id, max_messages = options
     limit = arguments.count(max_messages, "max_messages", limits.MAPPED_MESSAGES)
     given = sources.mapping(mapping)
-    layout = resolve(sources.look_up(source), given)
+    layout, queries = _plan(sources.look_up(source), given)
     if (layout.session is None) != (session_id is None) or session_id == "":
         raise Failure(
             BAD_ARGUMENT,
@@ -30,23 +38,27 @@ def load_mapped(source: str | None, *options: Any) -> list[Turn]:
     ring = keys.ring_for_decrypting_values() if user_id else None
     decrypt = sources.decrypter(ring, user_id, session_id or "", layout.field)
 
+    session = [] if session_id is None else [session_id]
+
     def load() -> list[Turn]:
         turns: list[Turn] = []
-        for query in source_queries.newest(layout, session_id):
+        for query in queries:
             if len(turns) < limit:
-                turns += _newest(layout, query, limit - len(turns), decrypt)
+                turns += _newest(layout, query, session, limit - len(turns), decrypt)
         return turns[::-1]
 
     return db.read_only(load)
 
 
-def _newest(layout: Layout, query: Query, wanted: int, decrypt: Decrypt) -> list[Turn]:
+def _newest(
+    layout: Layout, query: Query, session: list[str], wanted: int, decrypt: Decrypt
+) -> list[Turn]:
     """Only Python can tell which rows are skipped, so read further back until there are enough."""
     limit = wanted
     while True:
         turns: list[Turn] = []
         seen = size = 0
-        with closing(sources.cursor(query, limit)) as cursor:
+        with closing(sources.cursor(query, *session, limit)) as cursor:
             for chunk in cursor.chunks():
                 seen += len(chunk)
                 found = (layout.turn(row["role"], row["content"], decrypt) for row in chunk)

@@ -54,7 +54,7 @@ class _Reencryption:
         if not self.tables:
             return None
         # The lock timeout is well below deadlock_timeout: in a conflict, this side gives way.
-        with batches.own_settings(row_security="off", lock_timeout="100ms"):
+        with batches.own_settings(row_security="off", lock_timeout="100ms", **batches.BY_INDEX):
             try:
                 return self._rewrite(open_bucket(self.name, "admin"), self.tables[0])
             except Failure as failure:

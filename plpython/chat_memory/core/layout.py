@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from chat_memory.core import arguments, detection, jsontext, limits, payload
@@ -213,7 +212,6 @@ def _with_preset(source: Source, mapping: Mapping, preset: Preset) -> Mapping:
     return mapping._replace(**left)
 
 
-@lru_cache(maxsize=64)
 def resolve(source: Source, given: Mapping, user_column: str | None = None) -> Layout:
     """Complete a mapping: from its preset, then by detection."""
     name = None if given.layout is None else arguments.choice(given.layout, "layout", PRESETS)

@@ -36,11 +36,11 @@ def has_index(layout: Layout) -> bool:
     return any(index[: len(wanted)] == wanted for index in layout.source.indexes)
 
 
-def _filtered(layout: Layout, session_id: str | None = None) -> Query:
+def _filtered(layout: Layout, by_session: bool = False) -> Query:
     """FROM and WHERE. Each value takes its column's type, so that an index can serve."""
     conditions, types, values = ["true"], [], []
-    session = [(layout.session, session_id)] if layout.session and session_id is not None else []
-    for column, value in [*session, *layout.where]:
+    session = [(layout.session, "")] if layout.session and by_session else []
+    for column, value in [*layout.where, *session]:
         if value is None:
             conditions.append(f"s.{quote(column.name)} IS NULL")
             continue
@@ -54,7 +54,7 @@ def _filtered(layout: Layout, session_id: str | None = None) -> Query:
         equals = f"OPERATOR({quote(column.equals_schema)}.=)"
         conditions.append(f"s.{quote(column.name)} {equals} {wanted}")
     sql = f"FROM {layout.source.name} AS s WHERE {' AND '.join(conditions)}"
-    return Query(sql, tuple(types), tuple(values))
+    return Query(sql, tuple(types), tuple(values[: len(values) - len(session)]))
 
 
 def _role_rank(layout: Layout) -> list[str]:
@@ -86,12 +86,14 @@ def ties(layout: Layout) -> list[str]:
     return _role_rank(layout) + ([f"s.{quote(n)}" for n in source.primary_key] or [last_resort])
 
 
-def newest(layout: Layout, session_id: str | None) -> list[Query]:
-    """Queries that, in turn, give the rows newest first. The last parameter is the limit.
+def newest(layout: Layout) -> list[Query]:
+    """Queries that, in turn, give the rows newest first.
+
+    Their values go on with the session's id, if there is a session column, and the limit.
 
     NULL counts as oldest, while an index read backwards gives it first: hence two queries.
     """
-    rows, order = _filtered(layout, session_id), f"s.{quote(layout.order.name)}"
+    rows, order = _filtered(layout, by_session=True), f"s.{quote(layout.order.name)}"
     session = [f"s.{quote(layout.session.name)}"] if layout.session else []
     keys = ", ".join(f"{key} DESC" for key in [*session, order, *ties(layout)])
     parts = [""] if layout.order.not_null else [f"AND {order} IS NOT NULL", f"AND {order} IS NULL"]

@@ -67,7 +67,7 @@ MESSAGES = Table(
         "chat": "INDEX {} (chat_id, created_at, id)",
         "user": "INDEX {} (user_id, created_at, id)",
         "time": f"INDEX {{}} (created_at, id) WHERE {ACROSS_CHATS}",
-        "once": "UNIQUE INDEX {} (chat_id, idempotency_key, batch_position)"
+        "once": "UNIQUE INDEX {} (idempotency_key, chat_id, batch_position)"
         " WHERE idempotency_key IS NOT NULL",
     },
     order="created_at, id",

@@ -7,6 +7,13 @@ from contextlib import AbstractContextManager
 from chat_memory.store import db
 
 _NOTICE_SECONDS = 2
+# A plan that was made while the bucket was small would read all of it for each batch.
+BY_INDEX = {
+    "plan_cache_mode": "force_custom_plan",
+    "enable_seqscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+}
 
 
 def own_settings(**more: str) -> AbstractContextManager[None]:

@@ -63,9 +63,9 @@ def cursor(query: Query, *more: Any) -> db.Cursor:
     try:
         values = [
             db.parameter(value, kind) if kind.endswith(_NOT_TEXT) or '."_' in kind else value
-            for value, kind in zip(query.values, query.types, strict=False)
+            for value, kind in zip((*query.values, *more), query.types, strict=True)
         ]
-        return db.Cursor(plan, [*values, *more])
+        return db.Cursor(plan, values)
     except Failure as failure:
         if not failure.code.startswith("22"):
             raise
@@ -75,8 +75,8 @@ def cursor(query: Query, *more: Any) -> db.Cursor:
         ) from None
 
 
-def rows(query: Query, *more: Any) -> Generator[Row, None, None]:
-    opened = cursor(query, *more)
+def rows(query: Query) -> Generator[Row, None, None]:
+    opened = cursor(query)
     try:
         yield from opened.rows()
     finally:

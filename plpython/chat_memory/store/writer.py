@@ -1,7 +1,6 @@
 """The one write path for messages: insert, append, import and views."""
 
 from collections.abc import Sequence
-from operator import itemgetter
 
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.message import Message, to_json
@@ -119,7 +118,7 @@ def append(
     written = write(bucket, rows) if rows else 0
     if written == len(rows) and (rows or idempotency_key is None):
         return rows
-    earlier = under_keys(bucket, [(chat_id, idempotency_key)])
+    earlier = under_keys(bucket, "chat_id = $1 AND idempotency_key = $2", chat_id, idempotency_key)
     if written or list(map(meaning, earlier)) != list(map(meaning, rows)):
         raise Failure(
             BAD_ARGUMENT,
@@ -129,17 +128,15 @@ def append(
     return earlier
 
 
-def under_keys(bucket: Bucket, keys: Sequence[tuple[str, str | None]]) -> list[Row]:
-    """The decrypted rows of these pairs of chat and idempotency key, by their position."""
-    values: Sequence[object]
-    if len(keys) == 1:  # on Citus, this form goes to one shard
-        where, values = "chat_id = $1 AND idempotency_key = $2", keys[0]
-    else:
-        where = "(chat_id, idempotency_key) IN (SELECT * FROM unnest($1::text[], $2::text[]))"
-        values = tuple(map(list, zip(*keys, strict=True)))
-    rows = db.query(f"SELECT * FROM {bucket.table()} WHERE {where}", *values)
+def under_keys(bucket: Bucket, where: str, *values: object) -> list[Row]:
+    """The decrypted rows that a condition on their idempotency key finds, in its index's order."""
+    rows = db.query(
+        f"""SELECT * FROM {bucket.table()} WHERE {where}
+            ORDER BY idempotency_key, chat_id, batch_position""",
+        *values,
+    )
     bucket.open(MESSAGES, rows)
-    return sorted(rows, key=itemgetter("batch_position"))
+    return rows
 
 
 def meaning(row: Row) -> object:

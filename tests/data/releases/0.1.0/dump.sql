@@ -152,32 +152,32 @@ COPY chat_memory.key_settings (only_row, key_file, active_key, check_values) FRO
 t	/var/lib/postgresql/chat_memory.keys	k2	{"k1": "fa4b47c9ed6a80704f3d3592160e7541", "k2": "09b4f3d395f074a6449ae6d8333c7294"}
 \.
 COPY public.cm_facts_b (id, user_id, fact, created_at, encrypted, embedding) FROM stdin;
-1	u	enc:v1:k1:NYElIhCQP/bBujCe:/hsQt3NWlBPHjjKlU79qZg==:HNk2CePp1PpK	2026-12-25 20:22:41.658209+00	t	[1,0.5]
+1	u	enc:v1:k1:Q20CXrn+8XPy3aOS:Qis8d/L6NVXBIWrJGFdO2g==:g7VEt6AvidM1	2026-12-25 20:45:25.056012+00	t	[1,0.5]
 \.
 COPY public."cm_facts_half-way" (id, user_id, fact, created_at, encrypted) FROM stdin;
 \.
 COPY public.cm_summaries_b (chat_id, kind, user_id, summary, through_id, through_at, updated_at, encrypted, former_users) FROM stdin;
-c	thread	u	enc:v1:k1:d2Ov+7bNuBsgLO5D:rUdW/5XYUE6Gk3n8Ium8gg==:G10qiw4GYUYdoLehW3krog==	3	2026-12-25 20:22:41.652006+00	2026-12-25 20:22:41.655632+00	t	\N
-c	title	u	enc:v1:k2:cHQRrbQpmHscOAC8:Xxw8pBAVhc2D1oyD71Banw==:4nnjpgumsFLy	6	2026-12-25 20:22:41.661044+00	2026-12-25 20:22:41.662825+00	t	\N
+c	thread	u	enc:v1:k1:gEZnqaAuMwJZ1vcc:vmIrHJU3NUxb5jxTP2Y8UA==:oUFwoakKFJ7O9mPr6bcqHg==	3	2026-12-25 20:45:25.04894+00	2026-12-25 20:45:25.05315+00	t	\N
+c	title	u	enc:v1:k2:CMXKNK+nG/vl/2GJ:rgaGkk8IDeV2p7NGQbCD6A==:by9MSNdhbpJY	6	2026-12-25 20:45:25.059413+00	2026-12-25 20:45:25.061377+00	t	\N
 \.
 COPY public."cm_summaries_half-way" (chat_id, kind, user_id, summary, through_id, through_at, updated_at, encrypted, former_users) FROM stdin;
 \.
 COPY public.conversation_b (id, chat_id, user_id, message, role, created_at, data, encrypted, idempotency_key, batch_position) FROM stdin;
-1	c	u	enc:v1:k1:jszRqvMqPo0tM6j9:g91t1ahQsgQpnRsKauesbw==:VhAb3l0OvmJg	system	2026-12-25 20:22:41.652006+00	\N	t	\N	\N
-2	c	u	enc:v1:k1:815xZmkRem79YD10:vmMfL4lIQbENkQGULbWpsQ==:+j7gZlLlm9TTERYw36/k	user	2026-12-25 20:22:41.652006+00	\N	t	\N	\N
-3	c	u	enc:v1:k1:h2PvZCIHz2P5IgUP:amnCLj3v+zGHp5QYWv2NRQ==:R+lJdpNq	assistant	2026-12-25 20:22:41.652006+00	\N	t	\N	\N
-4	c	u	enc:v1:k2:d9dbbtpPYNe4c4Up:t9klsZsUU46h+0UymLl97Q==:vhvjlTojSThuDA==	user	2026-12-25 20:22:41.661044+00	enc:v1:k2:92grDdTilmCX9gLJ:FizWfDml2XHZ51Zic/mLoA==:9GlvXZ3jn8OltafcQRSQCuCehzLXRYYcPegYu9ITWfxww7FvpasaNwjp55rddPF8Fg==	t	once	0
-5	c	u	enc:v1:k2:h5t3yKZRqWonOmHR:oTNzrPOYmYEgJ21L0YCO0g==:	assistant	2026-12-25 20:22:41.661044+00	enc:v1:k2:b/ygtjdvr9LacT4Q:OYWXHMODYH6sS2yR03r3yQ==:CnYusqjfQW3JwxNvNzmlhR3Spd9wCKvWZMJ+Oeojrt83j1QgEbL3w38DVa2bZjPuIHOd9uSTZ09BlU4TGKCbY67cuGFwhOJGaVQYgQ1YMYn7Fb9oUMTPvtyx2KNhJnPgyBPMs+Q9F6YmAAmgtvA8lPJ9uKrcHw8l7OxL	t	once	1
-6	c	u	enc:v1:k2:aGQzX35THbnVQRtO:JejYDFolnS3w4oSf1fxLUQ==:8q2RMoW3uVA=	tool	2026-12-25 20:22:41.661044+00	enc:v1:k2:DxI8dbWyZqMHj0UU:onKckvBmLE1pRJ7A6DyVvw==:H8uBR8Moqced3c3B318QyW449hezTCa/Fif4hMQt1T0cuwZ6uwaDSZ8hmnckFqM=	t	once	2
-7	u__Memory	u	enc:v1:k2:yu8+bL8ddZrRVj3m:wc5xf+aBQpQ6+my6tfPzoA==:vAIx/9H8xF+Da0pbUWGieA==	user	2026-12-25 20:22:41.66823+00	enc:v1:k2:QzTidHiGH7RcQCjy:DxUTEO8Y1KEXN8SDWqDzew==:0vpqBrtx6zEDBiIB8Zwx7hTObwUMVdc7stZw8tB9PC/B7fC2qSmlOr3z6dJYdg==	t	\N	\N
-8	imported	imported	enc:v1:k2:GqMPKYkcpK7a3jfF:qHcM33QSB5YgIKL+CIT7Ag==:8sZ5uc20HnJWer0KjfNVkZ4=	user	2026-12-25 20:22:41.715308+00	\N	t	import:1f5c3b29718eb6e5dfd0c5ffea2196f3	6010475
+1	c	u	enc:v1:k1:CGwqIstjPyM+ssRa:V9WF36Cs9GWcUtsJqtcdQA==:x+U50VLeAXwi	system	2026-12-25 20:45:25.04894+00	\N	t	\N	\N
+2	c	u	enc:v1:k1:UEFcBgm/fKRr62cZ:9as+eXIrNWr/xYaihMGF3Q==:RvDeL0QLRl+efwDs4h+l	user	2026-12-25 20:45:25.04894+00	\N	t	\N	\N
+3	c	u	enc:v1:k1:BKoM5B6jYEPJDw2C:gU06CXJJq7AxrDmycEChNQ==:j8D4Tw5b	assistant	2026-12-25 20:45:25.04894+00	\N	t	\N	\N
+4	c	u	enc:v1:k2:vU3zeRFyna8gnZEO:d6mOh2MS65v9nfcI36O4cg==:MgUxVLX09jiRaQ==	user	2026-12-25 20:45:25.059413+00	enc:v1:k2:Ba10LaEB09klRffr:D+m+r5H5fqlrT02M2wqGew==:o/OAtlvIhEZ/cn5EfOw4bkuceZvI7+KuPyiEAwbab/fEQ3z1ElH/mwvxXGIhUqWCkQ==	t	once	0
+5	c	u	enc:v1:k2:xVOiD7ReSL01zAd1:2JgC504N+hK/BOCv1SyBkw==:	assistant	2026-12-25 20:45:25.059413+00	enc:v1:k2:b15m52RdAyI23AG6:gdeEIPBUyBpC+Re1ngWqgg==:daRfQqzhcRAPo5wGHdHl1idQV187Qo9u8Gl7qylasOj7SSyBU/riOmcGO59SgQS5xaDqLFSZTiAvwpUM45e5nKmTf8x1OSH0BHODWgSaop0GrgcKgQzWGMlmRX2bXsdVbW70dA3ZKelVok2em5WMA/5I5ErMhBgsinUd	t	once	1
+6	c	u	enc:v1:k2:7MX5XzFPNSz1E7H2:NRu/DGJgwh6Eo52V+STxJg==:XDLmmglywZY=	tool	2026-12-25 20:45:25.059413+00	enc:v1:k2:rnZ9pR+rJE/qPUZt:eLVkXqslfUCjwNpJBJz4kQ==:ZrutsEV/su/zEfYdOtVcovLcif0PU2Tr0oWrcXZqC8m1e8KD1jZYz/E6yVfGoTk=	t	once	2
+7	u__Memory	u	enc:v1:k2:yeSIzHmPv0L/OZqx:0BjgwWiAAvugOIeHXi/mfw==:WJzrtpiC6UPQTp/PTrQ4iA==	user	2026-12-25 20:45:25.065839+00	enc:v1:k2:Zo4Ls1fiwCoL9WXo:cu46YA8pEl8UVaBG0Snf2w==:lm2t/i+ApONA0mnldiQfW+uhTLQrQa4VAAwUIzYHAEQRZCG9eT95ulqWEi0yEw==	t	\N	\N
+8	imported	imported	enc:v1:k2:YmCZyotSMztG1Yf1:Qas9qCLI40if1eDgL3vuSQ==:88WexvFpnBoo/dDwfic4gnI=	user	2026-12-25 20:45:25.117039+00	\N	t	import:9b248483b588c2055b158f18698e6cb4	6010475
 \.
 COPY public."conversation_half-way" (id, chat_id, user_id, message, role, created_at, data, encrypted, idempotency_key, batch_position) FROM stdin;
-1	c	u	plain	user	2026-12-25 20:22:41.696232+00	\N	f	\N	\N
-2	c	u	enc:v1:k2:wihW6phV4ZSSex6z:5p8I8PaJWLISnzk+qNtcOA==:1hZWvgat	user	2026-12-25 20:22:41.699285+00	\N	t	\N	\N
+1	c	u	plain	user	2026-12-25 20:45:25.096069+00	\N	f	\N	\N
+2	c	u	enc:v1:k2:lbW6jA7DOYe0fjPr:YQnSIGdP+Y1iv0XpM0E26g==:PNyowvsL	user	2026-12-25 20:45:25.098484+00	\N	t	\N	\N
 \.
 COPY public.notes (body, external) FROM stdin;
-enc:v1:k2:sQPklkA2j74Yoc0y:u/TM2lEAZHeOYaF9eA965g==:a7wdrR4E	v1:k1:DdSHr6hkb42q4DG8:SrTMEMNDUnxrP1iXGaXhDQ==:gVLI9htCNVc=
+enc:v1:k2:4k/CvUYj69gGu5hA:LDUlc/jTkv+Gu0RbWTzdsA==:q+fosyW1	v1:k1:W3AZkQJYKpOhSTpK:EvvmkYqQbfkNRfjRH4R8Uw==:R4NlNKeh87s=
 \.
 COPY public.old (id, chat, role, body) FROM stdin;
 1	imported	user	From an old table
@@ -220,8 +220,8 @@ CREATE INDEX cm_f_plain_b ON public.cm_facts_b USING btree (encrypted) WHERE (NO
 CREATE INDEX "cm_f_plain_half-way" ON public."cm_facts_half-way" USING btree (encrypted) WHERE (NOT encrypted);
 CREATE INDEX cm_m_chat_b ON public.conversation_b USING btree (chat_id, created_at, id);
 CREATE INDEX "cm_m_chat_half-way" ON public."conversation_half-way" USING btree (chat_id, created_at, id);
-CREATE UNIQUE INDEX cm_m_once_b ON public.conversation_b USING btree (chat_id, idempotency_key, batch_position) WHERE (idempotency_key IS NOT NULL);
-CREATE UNIQUE INDEX "cm_m_once_half-way" ON public."conversation_half-way" USING btree (chat_id, idempotency_key, batch_position) WHERE (idempotency_key IS NOT NULL);
+CREATE UNIQUE INDEX cm_m_once_b ON public.conversation_b USING btree (idempotency_key, chat_id, batch_position) WHERE (idempotency_key IS NOT NULL);
+CREATE UNIQUE INDEX "cm_m_once_half-way" ON public."conversation_half-way" USING btree (idempotency_key, chat_id, batch_position) WHERE (idempotency_key IS NOT NULL);
 CREATE INDEX cm_m_plain_b ON public.conversation_b USING btree (encrypted) WHERE (NOT encrypted);
 CREATE INDEX "cm_m_plain_half-way" ON public."conversation_half-way" USING btree (encrypted) WHERE (NOT encrypted);
 CREATE INDEX cm_m_time_b ON public.conversation_b USING btree (created_at, id) WHERE (length(role) >= 0);
