@@ -10,7 +10,7 @@ from bench.measure import Result
 
 
 def draw(results: Sequence[Result], path: str) -> None:
-    figure = Figure(figsize=(9, 0.33 * len(results) + 1), layout="constrained")
+    figure = Figure(figsize=(10, 0.33 * len(results) + 1), layout="constrained")
     axes = figure.subplots()
     rows = results[::-1]
     labels = [f"{row.work} / {row.against}".replace("`", "") for row in rows]
@@ -20,6 +20,6 @@ def draw(results: Sequence[Result], path: str) -> None:
     axes.set_xscale("log")
     ticks = [0.02, 0.1, 0.2, 0.5, 1, 2, 5, 10]
     axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])
-    axes.set_xlabel("Our median time over theirs. | marks the target; orange misses it.")
+    axes.set_xlabel("Our time over theirs. Orange misses its target (|).")
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(path)

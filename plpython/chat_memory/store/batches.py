@@ -9,7 +9,6 @@ from chat_memory.store import db
 _NOTICE_SECONDS = 2
 # A plan that was made while the bucket was small would read all of it for each batch.
 BY_INDEX = {
-    "plan_cache_mode": "force_custom_plan",
     "enable_seqscan": "off",
     "enable_hashjoin": "off",
     "enable_mergejoin": "off",
