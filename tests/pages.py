@@ -21,6 +21,7 @@ class Page:
         self.text, self.server, self.output = path.read_text(), server, None
         self.db = self._new_database(with_key=True)
         self.has = {
+            "Citus": False,  # tests/test_citus.py runs the same statements
             "pgvector": has_pgvector,
             "psql 16": self.db.connection.info.server_version >= 160000,
         }
