@@ -301,7 +301,7 @@ def test_a_repeated_idempotency_key_does_not_read_the_chat(db, analyzed):
     "call",
     ["context('b', 'c')", "set_summary('b', 'c', 's', through_id => id)", "pop('b', 'c')",
      "delete_ids('b', 'c', ARRAY[id], true)", "delete_chat('b', 'c', id, true)",
-     "delete_oldest('b', 'c', max_messages => 1, confirm => true)", "chats('b', 'u')",
+     "delete_oldest('b', 'c', max_messages => 2, confirm => true)", "chats('b', 'u')",
      "delete('b', 'c', confirm => true)", "fetch('b', 'c', before_id => id)",
      "insert('b', 'c', 'u', 'x', idempotency_key => 'again')", "forget_user('b', 'u', true)",
      "export_user('b', 'u')"],

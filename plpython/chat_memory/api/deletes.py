@@ -19,8 +19,12 @@ def delete_oldest(
     limit = arguments.count(max_messages, "max_messages")
     arguments.confirmed(confirm)
     oldest = reader.source(opened.table(), wanted.where, limit, oldest=True)
-    ids = [row["id"] for row in db.query(f"SELECT id {oldest}", *wanted.values)]
-    return eraser.trim(opened, wanted.among(ids))
+    rows = db.query(f"SELECT created_at, id {oldest}", *wanted.values)
+    if not rows:
+        return 0
+    # The position ends the scan of the index, and the ids leave out what came meanwhile.
+    up_to = wanted.placed("<=", selection.Position(**rows[-1]))
+    return eraser.trim(opened, up_to.among([row["id"] for row in rows]))
 
 
 def delete(

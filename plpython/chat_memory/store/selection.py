@@ -26,6 +26,8 @@ class Selection(NamedTuple):
         return Selection(f"{self.where} AND {condition.format(*marks)}", self.values + values)
 
     def among(self, ids: list[int]) -> "Selection":
+        if len(ids) == 1:  # for an array, PostgreSQL 15 and 16 may rather walk the whole chat
+            return self.also("id = {}::int8", *ids)
         return self.also("id = ANY ({}::int8[])", ids)
 
     def placed(self, operator: str, position: Position) -> "Selection":
