@@ -1,6 +1,7 @@
 """Looking up a user's table, and reading from it."""
 
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from functools import lru_cache
 from typing import Any
 
@@ -76,11 +77,8 @@ def cursor(query: Query, *more: Any) -> db.Cursor:
 
 
 def rows(query: Query) -> Generator[Row, None, None]:
-    opened = cursor(query)
-    try:
+    with closing(cursor(query)) as opened:
         yield from opened.rows()
-    finally:
-        opened.close()
 
 
 def decrypter(ring: KeyRing | None, user_id: str, thread_id: str, field: str | None) -> Decrypt:

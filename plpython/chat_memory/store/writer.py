@@ -55,7 +55,7 @@ def _new_ids(count: int) -> str:
 
 
 def new_id(bucket: Bucket, table: Table) -> int:
-    return int(db.value(f"SELECT {_new_ids(1)}", bucket.sequence(table))[0])
+    return int(db.value("SELECT nextval($1::regclass)", bucket.sequence(table)))
 
 
 def _stamp(bucket: Bucket, chat: str) -> str:
