@@ -15,6 +15,30 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent / "plpython"
 REQUIREMENTS = SOURCE / "requirements.txt"
+# What pip prints, and what that means. The first match counts: without a network, pip also says
+# that it found no version.
+PIP_FAILURES = {
+    r"No module named pip": "{ours} has no pip. Install it, or pass PY=<a Python with pip>.",
+    r"no such option: --(python|root-user-action)": (
+        "The pip of {ours} is older than 22.3. Upgrade it, or pass PY=<another Python>."
+    ),
+    r"has no attribute 'ImpImporter'": (
+        "The pip of {ours} is too old to run on the server's Python, {theirs}. "
+        "Upgrade it, or pass PY=<another Python>."
+    ),
+    r"(?s)(connection broken by|Could not fetch URL).*from versions: none": (
+        "pip could not reach the package index. Check the network, and pip's proxy and "
+        "certificate settings."
+    ),
+    r"from versions: none": (
+        "pip found no wheel at all for {theirs}. Either the package index is unavailable, or this "
+        "platform is not supported (see docs/install.md)."
+    ),
+    r"from versions: \d": (
+        "The package index has no wheel that is new enough for {theirs} on this platform. "
+        "docs/install.md lists the supported platforms."
+    ),
+}
 
 
 def server_python(pg_config: str) -> str:
@@ -33,18 +57,34 @@ def server_python(pg_config: str) -> str:
     return os.path.realpath(found)
 
 
+def fetch_libraries(folder: str, python: str) -> None:
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
+    options = ["--no-compile", "--only-binary=:all:", "--root-user-action=ignore"]
+    command = [*pip, *options, "--target", folder, "-r", str(REQUIREMENTS)]
+    said = ""
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as running:
+        for line in running.stderr or ():
+            sys.stderr.write(line)
+            said += line
+    if running.returncode:
+        causes = (cause for sign, cause in PIP_FAILURES.items() if re.search(sign, said))
+        cause = next(causes, "pip's own message is above.")
+        sys.exit(
+            f"Could not install the libraries. {cause.format(ours=sys.executable, theirs=python)}"
+        )
+
+
 def build(folder: str, pg_config: str, python: str | None = None) -> None:
     python = python or server_python(pg_config)
+    if not shutil.which(python):
+        sys.exit(f"SERVER_PYTHON: {python} is no program.")
     if subprocess.call([python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]):
         sys.exit(f"The server's Python, {python}, is older than 3.11.")
     target = Path(folder)
     stamp, wanted = target / "built-for", f"{python}\n{REQUIREMENTS.read_text()}"
     if not stamp.exists() or stamp.read_text() != wanted:
         shutil.rmtree(target, ignore_errors=True)
-        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet"]
-        options = ["--no-compile", "--only-binary=:all:", "--root-user-action=ignore"]
-        if subprocess.call([*pip, *options, "--target", folder, "-r", str(REQUIREMENTS)]):
-            sys.exit("Could not fetch the libraries. This needs pip 22.3 or newer.")
+        fetch_libraries(folder, python)
         stamp.write_text(wanted)
     shutil.rmtree(target / "chat_memory", ignore_errors=True)
     shutil.copytree(

@@ -63,13 +63,21 @@ def provide(folder: Path) -> Path:
 
 async def _download(version: str, prefix: Path) -> None:
     from rattler import Gateway, VirtualPackage, install, solve
+    from rattler.exceptions import SolverError
 
-    records = await solve(
-        ["conda-forge"],
-        [f"postgresql {version}.*", "postgresql-plpython", "pgvector"],
-        gateway=Gateway(cache_dir=cache() / "index"),
-        virtual_packages=VirtualPackage.detect(),
-    )
+    server = [f"postgresql {version}.*", "postgresql-plpython"]
+    gateway, machine = Gateway(cache_dir=cache() / "index"), VirtualPackage.detect()
+    try:
+        records = await solve(
+            ["conda-forge"], [*server, "pgvector"], gateway=gateway, virtual_packages=machine
+        )
+    except SolverError:
+        records = await solve(["conda-forge"], server, gateway=gateway, virtual_packages=machine)
+        print(
+            f"conda-forge has no pgvector for PostgreSQL {version} on this platform, "
+            "so this server cannot keep facts.",
+            file=sys.stderr,
+        )
     await install(records, prefix, cache_dir=cache() / "packages", show_progress=False)
 
 
