@@ -91,3 +91,7 @@ lint: $(VENV)/group-lint $(SCRIPT)
 	$(VENV)/bin/mypy
 	PYTHONPATH=plpython $(VENV)/bin/lint-imports --no-cache
 	$(VENV)/bin/pgspot $(PGSPOT_OPTIONS) $(SCRIPT)
+
+.PHONY: test-lowest
+test-lowest: $(VENV)/group-lowest
+	$(RUN) -m scripts.lowest $(ARGS)
