@@ -4,9 +4,11 @@
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" control)
 PY ?= python3
 BUILD ?= build
-TOPICS = internal keys buckets messages deletes values mapped queries describe imports views \
-	access rotation users check context summaries facts privileges
+# Oldest first. Each release has its one-time changes in sql/changes.
+EARLIER = 0.1.0
+ROUTINES = sql/routines/internal.sql $(filter-out %/internal.sql,$(sort $(wildcard sql/routines/*.sql)))
 SCRIPT = $(BUILD)/chat_memory--$(EXTVERSION).sql
+UPGRADES = $(EARLIER:%=$(BUILD)/chat_memory--%--$(EXTVERSION).sql)
 OWN_GOALS = demo psql test lint bench dist
 
 .DEFAULT_GOAL = all
@@ -16,7 +18,7 @@ OWN_GOALS = demo psql test lint bench dist
 ifneq ($(filter-out $(OWN_GOALS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 MODULEDIR = extension
-DATA_built = $(BUILD)/chat_memory.control $(SCRIPT)
+DATA_built = $(BUILD)/chat_memory.control $(SCRIPT) $(UPGRADES)
 EXTRA_CLEAN = $(BUILD) dist
 NO_INSTALLCHECK = 1
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -45,11 +47,15 @@ $(BUILD)/chat_memory.control: control
 	@mkdir -p $(BUILD)
 	cp $< $@
 
-# Always made anew, as it holds the package's path on the chosen server.
+# A script is the one-time changes of the releases that it passes, and then all routines.
+join_sql = mkdir -p $(BUILD) && sed -f sql/macros.sed -e 's|@version@|$(EXTVERSION)|g' \
+	sql/start.sql $(1:%=sql/changes/%.sql) $(ROUTINES) sql/privileges.sql > $@
+
 $(SCRIPT): FORCE
-	@mkdir -p $(BUILD)
-	sed -f sql/macros.sed -e 's|@version@|$(EXTVERSION)|g' -e 's|@package@|$(PACKAGE_DIR)|' \
-		$(TOPICS:%=sql/%.sql) > $@
+	$(call join_sql,$(EARLIER) $(EXTVERSION))
+
+$(BUILD)/chat_memory--%--$(EXTVERSION).sql: FORCE
+	$(call join_sql,$(shell echo '$(EARLIER) $(EXTVERSION)' | sed 's/.*$* //'))
 
 dist:
 	@mkdir -p dist
@@ -83,7 +89,8 @@ bench: $(VENV)/group-bench
 
 # PS005 asks for a search_path on functions that run with the caller's rights. Our wrappers name
 # everything in full instead, since a SET clause would keep them from being inlined.
-PGSPOT_OPTIONS = --ignore PS005 --ignore-lang plpython3u
+# PS002 and PS015 warn of OR REPLACE, but PostgreSQL lets an extension replace only its own objects.
+PGSPOT_OPTIONS = --ignore PS002 --ignore PS005 --ignore PS015 --ignore-lang plpython3u
 
 lint: $(VENV)/group-lint $(SCRIPT)
 	$(VENV)/bin/ruff check .

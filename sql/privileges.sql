@@ -1,49 +1,56 @@
--- Strip whatever default privileges gave, then grant what is meant.
+-- Each new object loses what default privileges gave it, and gets what is meant. An object of an
+-- earlier version keeps its privileges, which users may have changed.
 DO $$
 DECLARE
+    -- Any role may use these, the schema chat_memory and its functions. The functions check the
+    -- caller's access to the bucket or table. The others (creating and adopting buckets, single
+    -- values, keys, upgrading and the doctor) stay closed.
+    open_to_all name[] := '{
+        key_state, bucket_state, value_access, source_versions, source_columns, source_indexes,
+        memory_buckets, memory_drop_bucket,
+        memory_insert, memory_append, memory_fetch, memory_text, memory_pop,
+        memory_delete_oldest, memory_delete, memory_delete_chat, memory_delete_ids,
+        memory_load_mapped, memory_load_query, memory_describe, memory_import, memory_create_view,
+        memory_unlock, memory_grant, memory_revoke,
+        memory_set_encryption, memory_reencrypt, memory_verify,
+        memory_export_user, memory_forget_user,
+        memory_context, memory_set_summary, memory_summary, memory_chats,
+        memory_remember, memory_recall, memory_facts, memory_delete_facts}';
     object record;
 BEGIN
     FOR object IN
-        WITH members AS (
+        WITH new_members AS (
             SELECT d.classid, d.objid FROM pg_catalog.pg_depend AS d
             JOIN pg_catalog.pg_extension AS e ON e.oid = d.refobjid
             WHERE d.deptype = 'e' AND e.extname = 'chat_memory'
-        ), acls AS (
-            SELECT 'ROUTINE' AS kind, tableoid, oid, proacl AS acl, proowner AS owner FROM pg_catalog.pg_proc
-            UNION ALL SELECT 'TABLE', tableoid, oid, relacl, relowner FROM pg_catalog.pg_class
-            UNION ALL SELECT 'SCHEMA', tableoid, oid, nspacl, nspowner FROM pg_catalog.pg_namespace
+              AND d.objid <> ALL (pg_catalog.current_setting('chat_memory.old_members')::oid[])
+        ), acls (kind, privilege, tableoid, oid, acl, owner, is_open) AS (
+            SELECT 'ROUTINE', 'EXECUTE', tableoid, oid, proacl, proowner,
+                   proname = ANY (open_to_all) OR pronamespace = 'chat_memory'::regnamespace
+            FROM pg_catalog.pg_proc
+            UNION ALL SELECT 'TABLE', 'SELECT', tableoid, oid, relacl, relowner, relname = ANY (open_to_all)
+            FROM pg_catalog.pg_class
+            UNION ALL SELECT 'SCHEMA', 'USAGE', tableoid, oid, nspacl, nspowner, true
+            FROM pg_catalog.pg_namespace
         )
-        SELECT kind, (pg_catalog.pg_identify_object(classid, objid, 0)).identity,
+        SELECT kind, privilege, is_open, (pg_catalog.pg_identify_object(classid, objid, 0)).identity,
                ARRAY(SELECT DISTINCT grantee::pg_catalog.regrole::pg_catalog.text
                      FROM pg_catalog.aclexplode(acl) WHERE grantee NOT IN (0, owner)) AS holders
-        FROM members JOIN acls ON (acls.tableoid, acls.oid) = (classid, objid)
+        FROM new_members JOIN acls ON (acls.tableoid, acls.oid) = (classid, objid)
     LOOP
         EXECUTE pg_catalog.format('REVOKE ALL ON %s %s FROM %s', object.kind, object.identity,
             pg_catalog.array_to_string(pg_catalog.array_append(object.holders, 'PUBLIC'), ', '));
+        IF object.is_open THEN
+            EXECUTE pg_catalog.format('GRANT %s ON %s %s TO PUBLIC', object.privilege, object.kind, object.identity);
+        END IF;
     END LOOP;
+
+    -- A GRANT here records all of a function's privileges as the extension's own, which keeps
+    -- them out of dumps. So where a user has granted the doctor, memory_upgrade does this instead.
+    IF NOT EXISTS (
+        SELECT FROM pg_catalog.pg_proc, pg_catalog.aclexplode(proacl)
+        WHERE oid = '@extschema@.memory_check()'::regprocedure AND grantee <> proowner
+    ) THEN
+        GRANT EXECUTE ON FUNCTION @extschema@.memory_check() TO pg_monitor;
+    END IF;
 END $$;
-
-GRANT USAGE ON SCHEMA chat_memory TO PUBLIC;
-GRANT SELECT ON
-    chat_memory.key_state, chat_memory.bucket_state, chat_memory.value_access,
-    chat_memory.source_versions, chat_memory.source_columns, chat_memory.source_indexes
-TO PUBLIC;
-GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA chat_memory TO PUBLIC;
-
--- These check the caller's access to the bucket or table. The others (creating and adopting
--- buckets, single values, keys and the doctor) stay closed.
-GRANT EXECUTE ON ROUTINE
-    @extschema@.memory_buckets, @extschema@.memory_drop_bucket,
-    @extschema@.memory_insert, @extschema@.memory_append, @extschema@.memory_fetch,
-    @extschema@.memory_text, @extschema@.memory_pop,
-    @extschema@.memory_delete_oldest, @extschema@.memory_delete,
-    @extschema@.memory_delete_chat, @extschema@.memory_delete_ids,
-    @extschema@.memory_load_mapped, @extschema@.memory_load_query, @extschema@.memory_describe,
-    @extschema@.memory_import, @extschema@.memory_create_view,
-    @extschema@.memory_unlock, @extschema@.memory_grant, @extschema@.memory_revoke,
-    @extschema@.memory_set_encryption, @extschema@.memory_reencrypt, @extschema@.memory_verify,
-    @extschema@.memory_export_user, @extschema@.memory_forget_user,
-    @extschema@.memory_context, @extschema@.memory_set_summary, @extschema@.memory_summary,
-    @extschema@.memory_chats, @extschema@.memory_remember, @extschema@.memory_recall,
-    @extschema@.memory_facts, @extschema@.memory_delete_facts
-TO PUBLIC;

@@ -27,8 +27,8 @@ ON_A_BUCKET = {
     "forget_user": ("write", "'u', true"),
     "set_encryption": ("admin", "'mixed'"),
     "reencrypt": ("admin", ""),
-    "grant": ("admin", "'pg_monitor', 'read'"),
-    "revoke": ("admin", "'pg_monitor'"),
+    "grant": ("admin", "'pg_signal_backend', 'read'"),
+    "revoke": ("admin", "'pg_signal_backend'"),
     "create_view": ("admin", "'views.v', 'n8n'"),
     "drop_bucket": ("admin", "true"),
 }
@@ -50,7 +50,8 @@ OTHERS = {
     "create_key": ("superuser", ""),
     "activate_key": ("superuser", "'k1'"),
     "keys": ("superuser", ""),
-    "check": ("superuser", ""),
+    "check": ("monitor", ""),
+    "upgrade": ("superuser", ""),
 }
 NEED_PGVECTOR = {"remember", "recall", "facts", "delete_facts"}
 
@@ -61,7 +62,7 @@ def every_call(has_pgvector, schema="public"):
         name: (access, f"'b', {rest}".rstrip(", ")) for name, (access, rest) in ON_A_BUCKET.items()
     }
     for name, (access, arguments) in {**OTHERS, **with_bucket}.items():
-        verb = "CALL" if name in ("import", "reencrypt") else "SELECT * FROM"
+        verb = "CALL" if name in ("import", "reencrypt", "upgrade") else "SELECT * FROM"
         if has_pgvector or name not in NEED_PGVECTOR:
             yield name, access, f"{verb} {schema}.memory_{name}({arguments})"
 

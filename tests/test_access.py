@@ -4,7 +4,7 @@ import pytest
 from calls import every_call, furnish
 
 ALLOWED = {
-    "owner": {"anyone", "read", "write", "admin", "execute", "superuser"},
+    "owner": {"anyone", "read", "write", "admin", "execute", "monitor", "superuser"},
     "admin": {"anyone", "read", "write", "admin"},
     "writer": {"anyone", "read", "write"},
     "reader": {"anyone", "read"},
@@ -12,6 +12,7 @@ ALLOWED = {
     "reader of another bucket": {"anyone"},
     "pg_read_all_data": {"anyone"},
     "pg_write_all_data": {"anyone"},
+    "pg_monitor": {"anyone", "monitor"},
     "public": {"anyone"},
 }
 
@@ -64,8 +65,8 @@ def test_execute_opens_the_closed_functions_but_not_those_for_superusers(furnish
     app = furnished.role(b="read")
     furnished(f"GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO {app.user}")
     for name, access, statement in every_call(False):
-        if access in ("execute", "superuser"):
-            assert (outcome(app, statement) == "42501") == (access == "superuser"), name
+        if access in ("execute", "monitor", "superuser"):
+            assert (outcome(app, statement) == "42501") == (access != "execute"), name
 
 
 def test_an_application_makes_its_own_bucket_and_owns_nothing(ready):

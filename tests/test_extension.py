@@ -10,10 +10,7 @@ from scripts.postgres import ROOT
 
 MEMBERS = """SELECT classid, objid FROM pg_depend WHERE deptype = 'e'
              AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'chat_memory')"""
-
-
-def test_the_objects_are_those_of_the_list(db):
-    found = db.column(f"""
+OBJECTS = f"""
         SELECT coalesce(
             (SELECT format('%s %s(%s) %s', CASE WHEN prosecdef THEN 'definer' ELSE 'routine' END,
                            p.oid::regproc, pg_get_function_arguments(p.oid),
@@ -22,7 +19,11 @@ def test_the_objects_are_those_of_the_list(db):
             pg_describe_object(classid, objid, 0))
         FROM ({MEMBERS}) AS members
         WHERE classid <> 'pg_type'::regclass OR objid IN (
-            SELECT reltype FROM pg_class WHERE relkind = 'c')""")
+            SELECT reltype FROM pg_class WHERE relkind = 'c')"""
+
+
+def test_the_objects_are_those_of_the_list(db):
+    found = db.column(OBJECTS)
     assert sorted(map(str.strip, found)) == (DATA / "objects.txt").read_text().splitlines()
 
 

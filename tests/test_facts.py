@@ -43,7 +43,8 @@ def test_a_recall_is_exact_and_reads_only_that_users_rows(facts):
         """SELECT memory_remember('b', 'user ' || n / 20, 'x', ARRAY[n, 1])
            FROM generate_series(0, 999) AS n"""
     )
-    facts("CREATE INDEX ON cm_facts_b USING hnsw (embedding vector_cosine_ops); ANALYZE")
+    facts("CREATE INDEX ON cm_facts_b USING hnsw ((embedding::vector(2)) vector_cosine_ops)")
+    facts("ANALYZE")
     assert facts.rows_read("cm_facts_b", RECALL, "user 7", "{1, 1}") == 20
 
 

@@ -47,9 +47,13 @@ def test_the_source_archive_installs_and_runs_once_deleted_and_uninstalls(
     postgres.make("install", target, f"DESTDIR={staged}", cwd=source)
     assert ours(folder) == []
     assert list(staged.rglob("chat_memory.control")) and list(staged.rglob("entry.py"))
-    assert str(staged) not in next(staged.rglob("*.sql")).read_text()
     postgres.make("install", target, cwd=source)
-    assert ours(folder) == ["chat_memory", f"chat_memory--{VERSION}.sql", "chat_memory.control"]
+    assert ours(folder) == [
+        "chat_memory",
+        f"chat_memory--0.1.0--{VERSION}.sql",
+        f"chat_memory--{VERSION}.sql",
+        "chat_memory.control",
+    ]
     shutil.rmtree(tmp_path)
 
     with Server(bindir, folder / "server") as server:

@@ -11,7 +11,7 @@ from psycopg.adapt import PyFormat, Transformer
 
 from pg_chat_memory.errors import InvalidArgument
 
-_PROCEDURES = ("import", "reencrypt")
+_PROCEDURES = ("import", "reencrypt", "upgrade")
 
 
 class _Default:

@@ -276,6 +276,11 @@ class Operations:
         return self._all(Verification, "verify", locals())
 
     @operation
+    def upgrade(self) -> Steps[str]:
+        """Returns the closing report."""
+        return self._value("upgrade", {})
+
+    @operation
     def check(self) -> Steps[list[Finding]]:
         return self._all(Finding, "check", {})
 

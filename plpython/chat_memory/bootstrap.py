@@ -1,30 +1,46 @@
-"""What a connection's first call does, while the package's folder is on `sys.path`."""
+"""Imports the package and its libraries, and leaves no trace of them in `sys.modules`.
+
+One interpreter serves every PL/Python function of a connection. The others must keep getting the
+libraries that the system gives them, and another version of this package must keep its own
+modules. So only `entry` imports a module of ours later than at the top of a file.
+"""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
+_PACKAGES = ("chat_memory", "cryptography", "_cffi_backend", "_openssl", "pybase64")
 
-def start() -> Callable[..., object]:
-    """Bind our own libraries to the cipher, and leave no trace of them in `sys.modules`.
 
-    One interpreter serves every PL/Python function of a connection, and the others must
-    keep getting the versions that the system gives them.
-    """
-    theirs = _take_out_libraries()
-    try:
+def start(folder: str, version: str) -> Callable[..., object]:
+    """What a connection's first call does. Gives the function through which all calls enter."""
+    ours: dict[str, ModuleType] = {}
+
+    @contextmanager
+    def own_modules() -> Iterator[None]:
+        theirs = _take_out()
+        sys.modules.update(ours)
+        sys.path.insert(0, folder)
+        try:
+            yield
+        finally:
+            sys.path.remove(folder)
+            ours.update(_take_out())
+            sys.modules.update(theirs)
+
+    with own_modules():
+        from chat_memory import VERSION
+
+        if version != VERSION:
+            raise ImportError(f"it is version {VERSION}")
         from chat_memory.core import cipher
+        from chat_memory.entry import Entry
 
         cipher.warm_up()
-    finally:
-        _take_out_libraries()
-        sys.modules.update(theirs)
-    from chat_memory.entry import call
-
-    return call
+    return Entry(own_modules).call
 
 
-def _take_out_libraries() -> dict[str, ModuleType]:
-    packages = ("cryptography", "_cffi_backend", "_openssl", "pybase64")
-    names = [name for name in sys.modules if name.partition(".")[0] in packages]
+def _take_out() -> dict[str, ModuleType]:
+    names = [name for name in sys.modules if name.partition(".")[0] in _PACKAGES]
     return {name: sys.modules.pop(name) for name in names}

@@ -1,31 +1,35 @@
 """The door between the SQL functions and this package."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from contextlib import AbstractContextManager
+from importlib import import_module
 from typing import Any
 
 from chat_memory.core.errors import Failure
 from chat_memory.store import db
 
 
-@cache
-def _function(name: str) -> Callable[..., Any]:
-    module, function = name.split(".")
-    found: Callable[..., Any] = getattr(
-        __import__(f"chat_memory.api.{module}", fromlist=[function]), function
-    )
-    return found
+class Entry:
+    def __init__(self, own_modules: Callable[[], AbstractContextManager[None]]) -> None:
+        self._own_modules = own_modules
+        self._functions: dict[str, Callable[..., Any]] = {}
 
+    def _load(self, name: str) -> Callable[..., Any]:
+        """A module is imported on first use, which keeps a connection's first call short."""
+        module, function = name.split(".")
+        with self._own_modules():
+            self._functions[name] = getattr(import_module(f"chat_memory.api.{module}"), function)
+        return self._functions[name]
 
-def call(name: str, arguments: Sequence[Any]) -> Any:
-    """Run the api function `module.function`. Only a `Failure`'s words reach the caller."""
-    try:
-        return _function(name)(*arguments)
-    except Failure as failure:
-        error = db.server_error(failure)
-    except Exception as bug:
-        error = db.server_error(_without_text(bug))
-    raise error
+    def call(self, name: str, arguments: Sequence[Any]) -> Any:
+        """Run the api function `module.function`. Only a `Failure`'s words reach the caller."""
+        try:
+            return (self._functions.get(name) or self._load(name))(*arguments)
+        except Failure as failure:
+            error = db.server_error(failure)
+        except Exception as bug:
+            error = db.server_error(_without_text(bug))
+        raise error
 
 
 def _without_text(bug: Exception) -> Failure:

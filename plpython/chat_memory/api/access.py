@@ -29,6 +29,7 @@ def grant(bucket: str | None, grantee: str | None, level: str | None) -> None:
 
     def work() -> None:
         schema.lock(opened)
+        schema.mend_access(opened)
         access.grant(opened, role, chosen)
 
     db.as_owner(work)
@@ -45,6 +46,15 @@ def revoke(bucket: str | None, grantee: str | None) -> None:
 
     def work() -> None:
         schema.lock(opened)
+        schema.mend_access(opened)
         access.revoke(opened, role)
 
     db.as_owner(work)
+
+
+def undo_default_privileges(bucket: str) -> None:
+    if roles := access.undo_default_privileges(schema.unregistered(bucket, "off")):
+        db.warning(
+            f'default privileges do not apply to bucket "{bucket}", so {", ".join(roles)} '
+            "will have only the access that the rest of this restore or memory_grant gives"
+        )

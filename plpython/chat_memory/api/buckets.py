@@ -3,7 +3,7 @@
 from chat_memory.core import arguments
 from chat_memory.core.errors import BAD_ARGUMENT, NO_TABLE, NOT_ALLOWED, Failure
 from chat_memory.core.tables import MESSAGES, MODES, TABLES, Row
-from chat_memory.store import access, adoption, db, schema
+from chat_memory.store import access, adoption, db, formats, schema
 from chat_memory.store.bucket import Bucket, gate, open_bucket
 
 
@@ -30,7 +30,7 @@ def _create(bucket: Bucket, admin: str) -> bool:
         bucket.ring.active()
     for table in TABLES:
         schema.create_table(bucket, table)
-    schema.create_gates(bucket)
+    access.close_gates(bucket)
     schema.set_mode(bucket, bucket.encryption)
     access.make_admin(bucket, admin)
     return True
@@ -80,9 +80,10 @@ def _adopt(bucket: Bucket, former_owner: str, time_zone: str) -> None:
         return
     if "encrypted" in adoption.column_types(bucket.table()):
         schema.set_mode(bucket, adoption.take_back(bucket))
+        formats.upgrade(bucket)
     else:
         adoption.convert_companion_table(bucket, time_zone)
-    schema.create_gates(bucket)
+    access.close_gates(bucket)
     access.make_admin(bucket, former_owner)
 
 
@@ -103,10 +104,11 @@ def buckets() -> list[Row]:
                    FROM unnest($2::text[]) AS prefix) AS bytes
            FROM chat_memory.bucket_state
            LEFT JOIN pg_class ON oid = to_regclass(schema || '.' || quote_ident($1 || bucket))
-           WHERE has_function_privilege(to_regproc($3 || replace(bucket, '-', '$')), 'EXECUTE')
+           WHERE $4::bool OR chat_memory.passes($3 || replace(bucket, '-', '$'))
            ORDER BY bucket""",
         MESSAGES.prefix,
         [table.prefix for table in TABLES],
         gate("read", ""),
+        db.is_monitor(),
     )
     return rows

@@ -1,12 +1,13 @@
 """The doctor: what is wrong with the set-up, and the remedy."""
 
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from chat_memory import VERSION
-from chat_memory.core.errors import Failure
-from chat_memory.core.keyring import SET_UP_HINT
-from chat_memory.store import db, keys
+from chat_memory.core.errors import NOT_ALLOWED, Failure, Finding
+from chat_memory.core.keyring import EXTERNAL, SET_UP_HINT, KeyRing
+from chat_memory.store import db, health, keys
+from chat_memory.store.bucket import every_bucket
 
 # A setting, the values at which it records nothing that callers send, and what else it does.
 _LOG_SETTINGS = {
@@ -23,16 +24,10 @@ _LOG_SETTINGS = {
 }
 
 
-class Finding(NamedTuple):
-    item: str
-    status: str
-    detail: str
-    remedy: str | None = None
-
-
 def check() -> list[Finding]:
-    db.require_superuser()
-    return [_version(), *_keys(), *_buckets(), *_logging()]
+    if not db.is_monitor():
+        raise Failure(NOT_ALLOWED, "only a superuser or a member of pg_monitor may call this")
+    return db.as_owner(lambda: [_version(), *_keys(), *_buckets(), *_logging()])
 
 
 def _version() -> Finding:
@@ -74,21 +69,32 @@ def _keys() -> Iterator[Finding]:
         else:
             check = "matches its check value" if status == "ok" else "has no check value yet"
             yield Finding(item, "ok", f"{check} ({source})")
+    yield from _newer_keys(ring)
+
+
+def _newer_keys(ring: KeyRing) -> Iterator[Finding]:
+    """Keys are added at the file's end. A tool that writes the file may sort them, though."""
+    ids = [key_id for key_id in ring.from_file() if not key_id.startswith(EXTERNAL)]
+    if all(re.fullmatch("k[0-9]+", key_id) for key_id in ids):
+        ids.sort(key=lambda key_id: int(key_id[1:]))
+    if ring.active_id in ids[:-1]:
+        yield Finding(
+            "active key",
+            "warning",
+            f"it is {ring.active_id}, but the key file has the newer key {ids[-1]}",
+            f"SELECT memory_activate_key('{ids[-1]}');",
+        )
 
 
 def _buckets() -> Iterator[Finding]:
-    for row in db.query("SELECT bucket, encryption FROM chat_memory.buckets ORDER BY bucket"):
-        name, mode = row["bucket"], row["encryption"]
-        if mode == "required":
-            yield Finding(f"bucket {name}", "ok", "encryption is required")
-            continue
-        steps = [
-            f"SELECT memory_set_encryption('{name}', 'mixed');",
-            f"CALL memory_reencrypt('{name}');",
-            f"SELECT memory_set_encryption('{name}', 'required');",
-        ]
-        remedy = " ".join(steps if mode == "off" else steps[1:])
-        yield Finding(f"bucket {name}", "warning", f"encryption is {mode}", remedy)
+    for bucket in every_bucket(keys.ring()):
+        try:
+            yield from health.examine(bucket)
+        except Failure as failure:
+            if not failure.code.startswith("42"):
+                raise
+            remedy = "Restore the bucket from a backup."
+            yield Finding(f"bucket {bucket.name}", "error", failure.message, remedy)
 
 
 def _logging() -> list[Finding]:

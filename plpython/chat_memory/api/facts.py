@@ -7,19 +7,22 @@ from chat_memory.core import arguments, limits
 from chat_memory.core.embedding import Embedding, parse
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_SET_UP, Failure
 from chat_memory.core.tables import FACTS, Row
-from chat_memory.store import db, selection, writer
+from chat_memory.store import db, formats, schema, selection, writer
 from chat_memory.store.bucket import Bucket, open_bucket
 
 _COLUMNS = "id, user_id, fact, created_at, encrypted"
+_ANY_SIZE = -1
+_DIFFERENT_DIMENSIONS = "22000"
 
 
 class _Facts(NamedTuple):
     bucket: Bucket
     table: str
     user_id: str
-    # The schema of pgvector, and the size of the bucket's embeddings if it has had any.
+    # The schema of pgvector.
     pgvector: str
-    dimensions: int | None
+    # The embedding's column: _ANY_SIZE for real[] or, from format 1, n for vector(n) or None.
+    column: int | None
 
 
 def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
@@ -28,7 +31,7 @@ def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
     rows = db.query(
         """SELECT extnamespace::regnamespace AS schema,
                   (SELECT atttypmod FROM pg_attribute
-                   WHERE attrelid = $1::regclass AND attname = 'embedding') AS dimensions,
+                   WHERE attrelid = $1::regclass AND attname = 'embedding') AS size,
                   row_security_active($2) AS has_policy
            FROM pg_extension WHERE extname = 'vector'""",
         table,
@@ -42,29 +45,36 @@ def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
         )
     if rows[0]["has_policy"]:
         opened.require_guarded(FACTS)
-    return _Facts(opened, table, user, rows[0]["schema"], rows[0]["dimensions"])
+    return _Facts(opened, table, user, rows[0]["schema"], rows[0]["size"])
 
 
-def _wrong_size(facts: _Facts, embedding: Embedding) -> Failure:
-    return Failure(
-        BAD_ARGUMENT,
-        f"embedding has {embedding.dimensions} dimensions, but the facts of bucket "
-        f'"{facts.bucket.name}" have {facts.dimensions}',
-        "Use one embedding model for a bucket.",
+def _has_facts(facts: _Facts, embedding: Embedding, where: str = "true", *values: str) -> bool:
+    """Whether there are any. They must have the embedding's size."""
+    size = facts.column and db.value(
+        f"SELECT cardinality(embedding::real[]) FROM {facts.table} WHERE {where} LIMIT 1", *values
     )
+    if size not in (None, embedding.dimensions):
+        raise Failure(
+            BAD_ARGUMENT,
+            f"embedding has {embedding.dimensions} dimensions, but the facts of bucket "
+            f'"{facts.bucket.name}" have {size}',
+            "Use one embedding model for a bucket.",
+        )
+    return size is not None
 
 
-def _set_size(facts: _Facts, embedding: Embedding) -> None:
-    """A bucket's first fact decides the size. The change fails if a racing call was first."""
-    vector = f"{facts.pgvector}.vector({embedding.dimensions:d})"
-    if facts.dimensions is None:
-        db.execute(f"ALTER TABLE {facts.table} ADD IF NOT EXISTS embedding {vector}")
-    elif db.query(f"SELECT 1 FROM {facts.table} LIMIT 1"):
-        raise _wrong_size(facts, embedding)
-    else:
-        db.execute(f"ALTER TABLE {facts.table} ALTER embedding TYPE {vector}")
-    # A recall reads every embedding of its user and few of the texts, so those move out first.
-    db.execute(f"ALTER TABLE {facts.table} ALTER embedding SET STORAGE MAIN")
+def _admit_first(facts: _Facts, embedding: Embedding) -> None:
+    """A bucket's first fact decides the size, so racing ones take turns. Run as the owner."""
+    schema.lock(facts.bucket)
+    if facts.column is None:
+        formats.add_embeddings(facts.bucket)
+    if _has_facts(facts._replace(column=_ANY_SIZE), embedding):
+        return
+    if facts.column not in (None, _ANY_SIZE, embedding.dimensions):
+        change = f"ALTER TABLE {facts.table} ALTER embedding TYPE real[]"
+        db.execute(change)
+        schema.keep_embeddings_inline(facts.bucket)
+        db.notice(f"If the bucket has logical subscribers, run this on each: {change};")
 
 
 def remember(
@@ -76,11 +86,11 @@ def remember(
 ) -> int:
     facts = _open(bucket, "write", user_id)
     text, embedding = arguments.text(fact, "fact"), parse(array)
-    if facts.dimensions != embedding.dimensions:
-        db.as_owner(lambda: _set_size(facts, embedding))
+    if not _has_facts(facts, embedding):
+        db.as_owner(lambda: _admit_first(facts, embedding))
     row_id = writer.new_id(facts.bucket, FACTS) if fact_id is None else fact_id
     row = facts.bucket.seal(FACTS, {"id": row_id, "user_id": facts.user_id, "fact": text})
-    vector = f"$5::text::{facts.pgvector}.vector"
+    vector = f"$5::text::{facts.pgvector}.vector::real[]"
     if fact_id is None:
         statement = f"""INSERT INTO {facts.table} (id, user_id, fact, encrypted, embedding)
                         VALUES ($1::int8, $2, $3, $4::bool, {vector})"""
@@ -111,23 +121,26 @@ def recall(
 ) -> list[tuple[Any, ...]]:
     facts, embedding = _open(bucket, "read", user_id), parse(array)
     limit = arguments.count(max_facts, "max_facts")
-    if facts.dimensions != embedding.dimensions:
-        # Before the first fact the table is left unlocked, as that fact will alter it.
-        if facts.dimensions and db.query(f"SELECT 1 FROM {facts.table} LIMIT 1"):
-            raise _wrong_size(facts, embedding)
+    if facts.column is None:  # the table is left unlocked, as the first fact will alter it
         return []
     # Sorting by similarity, not distance, keeps any approximate index out: the search is exact.
     # The subquery has the text parsed once, not for each row.
-    distance = (
-        f"embedding OPERATOR({facts.pgvector}.<=>) (SELECT $2::text::{facts.pgvector}.vector)"
-    )
-    rows = _read(
-        facts,
-        f"""SELECT {_COLUMNS}, 1 - ({distance}) AS similarity FROM {facts.table}
-            WHERE user_id = $1 ORDER BY similarity DESC NULLS LAST, id LIMIT {limit:d}""",
-        embedding.vector,
-        limit=limit,
-    )
+    vector = f"{facts.pgvector}.vector"
+    distance = f"embedding::{vector} OPERATOR({facts.pgvector}.<=>) (SELECT $2::text::{vector})"
+    try:
+        rows = _read(
+            facts,
+            f"""SELECT {_COLUMNS}, 1 - ({distance}) AS similarity FROM {facts.table}
+                WHERE user_id = $1 ORDER BY similarity DESC NULLS LAST, id LIMIT {limit:d}""",
+            embedding.vector,
+            limit=limit,
+        )
+    except Failure as failure:
+        if failure.code == _DIFFERENT_DIMENSIONS:
+            _has_facts(facts, embedding, "user_id = $1", facts.user_id)
+        raise
+    if not rows:
+        _has_facts(facts, embedding)
     return list(map(itemgetter("id", "fact", "similarity", "created_at"), rows))
 
 

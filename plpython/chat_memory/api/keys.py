@@ -5,9 +5,17 @@ import re
 
 from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, Failure
-from chat_memory.core.keyring import EXTERNAL, KEY_ID, KEY_ID_RULE, SET_UP_HINT, Keys, parse_keys
+from chat_memory.core.keyring import (
+    EXTERNAL,
+    KEY_ID,
+    KEY_ID_RULE,
+    SET_UP_HINT,
+    KeyRing,
+    Keys,
+    parse_keys,
+)
 from chat_memory.core.tables import Row
-from chat_memory.store import db, keyfile, keys
+from chat_memory.store import db, keyfile, keys, proofs
 
 
 def _key_id(value: str | None) -> str:
@@ -24,12 +32,41 @@ def set_key_file(path: str | None) -> None:
             "the key file needs an absolute path outside the data directory",
             "Backups of the data directory must not hold it.",
         )
-    ring = keys.ring({**keys.lock_state(), "key_file": path})
+    keys.lock_state()
+    keys.set_file(path)
+    ring = _recovered_ring()
     for key_id, key in ring.from_file().items():
         ring.check(key_id, key)
     if ring.active_id is not None:
         ring.active()
-    keys.set_file(path)
+
+
+def _recovered_ring() -> KeyRing:
+    proofs.recover(keys.ring(keys.lock_state()))
+    return keys.ring()
+
+
+def _missing_keys(ring: KeyRing, path: str, named: bool) -> str | None:
+    """The warning for a key file that lacks known keys. Without the active one, it is an error.
+
+    A volume that is not mounted looks like this, and later hides the new key. Naming the new key
+    says that the old ones are lost for good.
+    """
+    missing = [key_id for key_id, _, status in ring.inventory() if status == "missing"]
+    if not missing:
+        return None
+    danger = (
+        f"{path} lacks keys that this database knows: {', '.join(missing)}. Never overwrite a "
+        "backup that has them with this file, or what they encrypted is lost"
+    )
+    if ring.active_id in missing and not named:
+        raise Failure(
+            BAD_KEY,
+            danger,
+            "Mount the key file's volume, or restore the file. If it is lost for good, "
+            "name the new key: SELECT memory_create_key('fresh');",
+        )
+    return f"{danger}. Keep a copy of it beside that backup."
 
 
 def create_key(key_id: str | None) -> str:
@@ -39,6 +76,7 @@ def create_key(key_id: str | None) -> str:
     if state["key_file"] is None:
         raise Failure(BAD_KEY, "no key file is set", SET_UP_HINT)
     ring = keys.ring(state)
+    danger = _missing_keys(ring, state["key_file"], named=wanted is not None)
 
     def choose_id(in_file: Keys) -> str:
         taken = {*in_file, *ring.check_values}
@@ -53,7 +91,10 @@ def create_key(key_id: str | None) -> str:
     external = created.startswith(EXTERNAL)
     first = ring.active_id is None and not external
     keys.register(created, key, activate=first)
-    db.notice(f"Back up {state['key_file']} now: without it, nothing can be decrypted.")
+    if danger:
+        db.warning(danger)
+    else:
+        db.notice(f"Back up {state['key_file']} now: without it, nothing can be decrypted.")
     if not first and not external:
         db.notice(f"Copy it to every standby, then run: SELECT memory_activate_key('{created}');")
     return created
@@ -64,7 +105,7 @@ def activate_key(key_id: str | None) -> None:
     chosen = _key_id(key_id)
     if chosen.startswith(EXTERNAL):
         raise Failure(BAD_ARGUMENT, "an external key cannot be the active key")
-    key = keys.ring(keys.lock_state()).key(chosen)
+    key = _recovered_ring().key(chosen)
     if len(key.secret.encode()) < limits.SECRET_BYTES:
         raise Failure(
             BAD_KEY,

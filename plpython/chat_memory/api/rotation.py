@@ -1,12 +1,17 @@
 """Modes, re-encryption and verification."""
 
 from chat_memory.core import arguments, jsontext, payload
-from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, UNDECRYPTABLE, Failure
+from chat_memory.core.errors import (
+    BAD_ARGUMENT,
+    LOCK_NOT_AVAILABLE,
+    NOT_ALLOWED,
+    UNDECRYPTABLE,
+    Failure,
+)
 from chat_memory.core.tables import MODES, TABLES, Row, Table
 from chat_memory.store import batches, db, schema, sweep
 from chat_memory.store.bucket import Bucket, open_bucket
 
-_LOCK_NOT_AVAILABLE = "55P03"
 _LISTED_FAILURES = 1000
 
 
@@ -53,12 +58,11 @@ class _Reencryption:
     def batch(self) -> int | None:
         if not self.tables:
             return None
-        # The lock timeout is well below deadlock_timeout: in a conflict, this side gives way.
-        with batches.own_settings(row_security="off", lock_timeout="100ms", **batches.BY_INDEX):
+        with batches.own_settings(row_security="off", **batches.GIVE_WAY, **batches.BY_INDEX):
             try:
                 return self._rewrite(open_bucket(self.name, "admin"), self.tables[0])
             except Failure as failure:
-                if failure.code != _LOCK_NOT_AVAILABLE:
+                if failure.code != LOCK_NOT_AVAILABLE:
                     raise
                 return 0
 
@@ -68,21 +72,13 @@ class _Reencryption:
             self.tables.pop(0)
             self.last = None
             return 0
-        outcomes = [(row, _try_to_open(bucket, table, row)) for row in rows]
+        outcomes = [(row, bucket.try_to_open(table, row)) for row in rows]
         self.rewritten += sweep.rewrite(bucket, table, [row for row, bad in outcomes if not bad])
         failures = [bad for _, bad in outcomes if bad]
         self.failed += len(failures)
         self.first_failure = self.first_failure or next(iter(failures), None)
         self.last = rows[-1]
         return len(rows)
-
-
-def _try_to_open(bucket: Bucket, table: Table, row: Row) -> Failure | None:
-    try:
-        bucket.open(table, [row])
-    except Failure as failure:
-        return failure
-    return None
 
 
 def _count_outdated(bucket: str | None) -> int:
@@ -135,7 +131,7 @@ def _verify_row(bucket: Bucket, table: Table, row: Row, lines: dict[str | None, 
         )
         line["total"] += 1
         alone = {**row, **dict.fromkeys(table.sealed), column: row[column]}
-        if failure := _try_to_open(bucket, table, alone):
+        if failure := bucket.try_to_open(table, alone):
             line["failed"] += 1
             if line["failed"] <= _LISTED_FAILURES:
                 key = {each: row[each] for each in table.key}

@@ -32,7 +32,13 @@ def _export(bucket: Bucket, table: Table, user: str) -> list[Row]:
     for row in rows:
         del row["encrypted"]
         row.pop("former_users", None)
-        row.update({name: json.loads(row[name]) for name in _JSON_COLUMNS if row.get(name)})
+        row.update(
+            {
+                name: json.loads(row[name])
+                for name in _JSON_COLUMNS
+                if isinstance(row.get(name), str)
+            }
+        )
     return rows
 
 

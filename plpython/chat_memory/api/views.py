@@ -45,7 +45,6 @@ def create_view(
 
 
 def _create(bucket: Bucket, view: str, layout: str, pattern: str | None) -> None:
-    """The view is open to all, since it runs with its caller's rights on the bucket."""
     name = literal(bucket.name)
     # session_id stays text, as a cast would lose the index. json, unlike jsonb, holds \u0000.
     db.execute(
@@ -61,7 +60,7 @@ def _create(bucket: Bucket, view: str, layout: str, pattern: str | None) -> None
             FOR EACH ROW EXECUTE FUNCTION chat_memory.write_through_view({options})"""
     )
     access.strip("TABLE", view)
-    db.execute(f"GRANT SELECT, INSERT, DELETE ON {view} TO PUBLIC")
+    access.open_view(view)
 
 
 def _user_id(session_id: str, pattern: str) -> str:

@@ -1,4 +1,6 @@
-"""The one exception, and its SQLSTATE codes."""
+"""The one exception with its SQLSTATE codes, and the doctor's findings."""
+
+from typing import NamedTuple
 
 BAD_ROLE = "CM001"
 UNDECRYPTABLE = "CM002"
@@ -10,6 +12,7 @@ NO_COLUMN = "42703"
 NOT_ALLOWED = "42501"
 TOO_LARGE = "54000"
 NOT_SET_UP = "55000"
+LOCK_NOT_AVAILABLE = "55P03"
 
 
 class Failure(Exception):
@@ -24,3 +27,10 @@ class Failure(Exception):
     def at(self, place: str) -> "Failure":
         """The same failure, naming the row or argument that it concerns."""
         return Failure(self.code, f"{place}: {self.message}", self.hint)
+
+
+class Finding(NamedTuple):
+    item: str
+    status: str
+    detail: str
+    remedy: str | None = None

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 Row = dict[str, Any]
 
+# What new buckets get, and what memory_upgrade raises older ones to. See docs/formats.md.
+FORMAT = 2
 MODES = ("off", "mixed", "required")
 ACCESS = ("read", "write", "admin")
 # The index on time is partial, with a condition that always holds and that only queries
@@ -92,14 +94,14 @@ SUMMARIES = Table(
     order="chat_id, kind",
 )
 
-# The first fact adds the column `embedding vector(n)`, so a bucket works without pgvector.
+# The embedding is an array, so that a bucket works without pgvector and no fact alters the table.
 FACTS = Table(
     kind="facts",
     prefix="cm_facts_",
     columns="""
         id bigint NOT NULL, user_id text NOT NULL, fact text NOT NULL,
         created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-        encrypted boolean NOT NULL DEFAULT false""",
+        encrypted boolean NOT NULL DEFAULT false, embedding real[]""",
     key={"user_id": "text", "id": "int8"},
     sealed=("fact",),
     bound={},

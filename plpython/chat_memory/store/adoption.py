@@ -1,12 +1,11 @@
 """Taking over a table in place: one of the n8n companion nodes, or a former bucket."""
 
-from chat_memory.core import payload
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, NOT_ALLOWED, Failure
 from chat_memory.core.layout import shown
 from chat_memory.core.message import ROLES
 from chat_memory.core.names import literal, quote
-from chat_memory.core.tables import MESSAGES, TABLES, Table
-from chat_memory.store import access, db, keys, schema
+from chat_memory.core.tables import MESSAGES, TABLES
+from chat_memory.store import access, db, keys, proofs, schema
 from chat_memory.store.bucket import Bucket
 
 _TEXT = ("text", "character varying")
@@ -128,7 +127,6 @@ def _drop_companion_keys(bucket: Bucket) -> None:
 def take_back(bucket: Bucket) -> str:
     """Prove the keys of a former bucket by decrypting, and give the mode that its rows imply."""
     keys.lock_state()
-    used: list[str] = []
     for table in TABLES:
         name = bucket.table(table)
         trusted = db.value(
@@ -139,32 +137,18 @@ def take_back(bucket: Bucket) -> str:
         if not trusted:
             raise Failure(NOT_ALLOWED, f"{name} does not belong to a superuser, as a bucket does")
         db.execute(f"LOCK TABLE {name} IN SHARE MODE")
-        used += _prove_keys(bucket, table)
+    trials = proofs.try_keys([bucket])
+    for key_id, trial in trials.items():
+        if trial.failure and not trial.proven:
+            raise Failure(
+                BAD_KEY,
+                f"the bucket's key is not proven: {trial.failure.message}",
+                "Point memory_set_key_file at the bucket's original key file.",
+            )
+        keys.register(key_id, bucket.ring.key(key_id))
+    used = list(trials)
     if used and bucket.ring.active_id is None:
         keys.register(used[0], bucket.ring.key(used[0]), activate=True)
     if not schema.holds_plaintext(bucket) and (used or bucket.ring.active_id):
         return "required"
     return "mixed" if used else "off"
-
-
-def _prove_keys(bucket: Bucket, table: Table) -> list[str]:
-    """Decrypt the newest row under each key. Gives the key ids, last used first."""
-    column = table.sealed[0]
-    newest = ", ".join(f"{each} DESC" for each in table.order.split(", "))
-    key = f"split_part(left({column}, 80), ':', 3)"
-    rows = db.query(
-        f"""SELECT * FROM (SELECT DISTINCT ON ({key}) * FROM {bucket.table(table)}
-                           WHERE encrypted ORDER BY {key}, {newest}) AS proofs ORDER BY {newest}"""
-    )
-    used = [key_id for row in rows if (key_id := payload.key_id(row[column]))]
-    try:
-        bucket.open(table, rows)
-    except Failure as failure:
-        raise Failure(
-            BAD_KEY,
-            f"the bucket's key is not proven: {failure.message}",
-            "Point memory_set_key_file at the bucket's original key file.",
-        ) from None
-    for key_id in used:
-        keys.register(key_id, bucket.ring.key(key_id))
-    return used

@@ -3,10 +3,16 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import TypeVar
 
+from chat_memory.core.errors import LOCK_NOT_AVAILABLE, Failure
 from chat_memory.store import db
 
+T = TypeVar("T")
+
 _NOTICE_SECONDS = 2
+# Well below deadlock_timeout: in a conflict with the application, this side gives way.
+GIVE_WAY = {"lock_timeout": "100ms"}
 # A plan that was made while the bucket was small would read all of it for each batch.
 BY_INDEX = {
     "enable_seqscan": "off",
@@ -18,6 +24,22 @@ BY_INDEX = {
 def own_settings(**more: str) -> AbstractContextManager[None]:
     """The settings that our functions get from their SET clauses."""
     return db.settings(search_path="pg_catalog, pg_temp", DateStyle="ISO", jit="off", **more)
+
+
+def patiently(what: str, work: Callable[[], T]) -> T:
+    """Run `work` as the owner, all or nothing, and again until it gets its locks."""
+    told = False
+    while True:
+        try:
+            with own_settings(client_min_messages="warning", **GIVE_WAY):
+                return db.as_owner(work)
+        except Failure as failure:
+            if failure.code != LOCK_NOT_AVAILABLE:
+                raise
+        if not told:
+            db.notice(f"waiting for open transactions on {what}")
+            told = True
+        db.query("SELECT pg_catalog.pg_sleep(0.2)")
 
 
 def run(verb: str, total: int, batch: Callable[[], int | None]) -> None:

@@ -5,16 +5,15 @@ from collections.abc import Iterable
 from chat_memory.core import arguments, payload
 from chat_memory.core.errors import NO_TABLE, NOT_ALLOWED, UNDECRYPTABLE, Failure
 from chat_memory.core.keyring import KeyRing
-from chat_memory.core.tables import MESSAGES, Row, Table
+from chat_memory.core.tables import FORMAT, MESSAGES, Row, Table
 from chat_memory.store import db, keys
 
 # Qualified to the last operator, so that no search_path can sway the check. An open transaction
 # learns of a revocation only when it takes a new lock, which pg_relation_is_updatable does.
 _OPEN = """
-    SELECT encryption, schema, key_file, active_key, check_values, token,
+    SELECT encryption, format, schema, key_file, active_key, check_values, token,
            CASE WHEN pg_catalog.pg_relation_is_updatable('1', false) IS NOT NULL
-           THEN pg_catalog.has_function_privilege(pg_catalog.to_regproc($2), 'EXECUTE')
-           END AS allowed
+           THEN chat_memory.passes($2) END AS allowed
     FROM chat_memory.bucket_state WHERE bucket OPERATOR(pg_catalog.=) $1"""
 
 
@@ -29,9 +28,12 @@ def gate(access: str, name: str) -> str:
 class Bucket:
     """A bucket for the length of one call. Never cache it: rights and modes change."""
 
-    __slots__ = ("encryption", "name", "ring", "schema")
+    __slots__ = ("encryption", "format", "name", "ring", "schema")
 
-    def __init__(self, name: str, schema: str, encryption: str, ring: KeyRing) -> None:
+    def __init__(
+        self, name: str, schema: str, encryption: str, ring: KeyRing, format: int = FORMAT
+    ) -> None:
+        self.format = format
         self.name = name
         self.schema = schema
         self.encryption = encryption
@@ -74,6 +76,13 @@ class Bucket:
             except Failure as failure:
                 raise failure.at(f'bucket "{name}", {table.label(row)}') from None
 
+    def try_to_open(self, table: Table, row: Row) -> Failure | None:
+        try:
+            self.open(table, [row])
+        except Failure as failure:
+            return failure
+        return None
+
     def unguarded(self, table: Table) -> bool:
         """Whether row-level security limits the caller's messages, but not `table`."""
         check = "SELECT row_security_active($1) AND NOT row_security_active($2)"
@@ -103,6 +112,15 @@ def open_bucket(bucket: str | None, access: str) -> Bucket:
         raise Failure(
             NOT_ALLOWED,
             f'permission denied for bucket "{name}": this needs {access} access',
-            "An admin of the bucket gives it with memory_grant.",
+            "An admin of the bucket gives it with memory_grant. After a restore without "
+            "privileges, a superuser must; memory_check() tells.",
         )
-    return Bucket(name, row["schema"], row["encryption"], keys.ring(row))
+    return Bucket(name, row["schema"], row["encryption"], keys.ring(row), row["format"])
+
+
+def every_bucket(ring: KeyRing) -> list[Bucket]:
+    """For a superuser's upkeep: no access is checked."""
+    return [
+        Bucket(row["bucket"], row["schema"], row["encryption"], ring, row["format"])
+        for row in db.query("SELECT * FROM chat_memory.bucket_state ORDER BY bucket")
+    ]

@@ -11,6 +11,7 @@ import plpy
 
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, Failure
 from chat_memory.core.tables import Row
+from chat_memory.store import predecessor
 
 T = TypeVar("T")
 
@@ -37,6 +38,10 @@ def _failure(error: Any) -> Failure:
 
 def notice(message: str) -> None:
     plpy.notice(message)
+
+
+def warning(message: str) -> None:
+    plpy.warning(message)
 
 
 @lru_cache(maxsize=256)
@@ -216,14 +221,20 @@ def _through(door: str, work: Callable[[], T]) -> T:
 
 
 def run_pending(door: str) -> None:
-    if door not in _pending:
+    work = _pending.pop(door, None) or predecessor.take_pending(door)
+    if work is None:
         raise Failure(NOT_ALLOWED, "this function is internal to chat_memory")
-    _pending.pop(door)()
+    work()
 
 
 def require_superuser() -> None:
     if not value("SELECT rolsuper FROM pg_roles WHERE rolname = current_user"):
         raise Failure(NOT_ALLOWED, "only a superuser may call this function")
+
+
+def is_monitor() -> bool:
+    """Whether the caller is a superuser or has the rights of pg_monitor."""
+    return bool(value("SELECT pg_has_role('pg_monitor', 'USAGE')"))
 
 
 def require_read_committed() -> None:

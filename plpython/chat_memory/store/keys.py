@@ -9,7 +9,7 @@ from typing import NamedTuple
 from chat_memory.core.errors import NOT_ALLOWED, Failure
 from chat_memory.core.keyring import Key, KeyRing, Keys
 from chat_memory.core.tables import Row
-from chat_memory.store import db, keyfile
+from chat_memory.store import db, keyfile, predecessor
 
 
 class _Unlocked(NamedTuple):
@@ -30,6 +30,8 @@ def state() -> Row:
 
 def ring(key_state: Row | None = None) -> KeyRing:
     row = key_state or state()
+    if row["token"]:
+        _inherit_unlocked()
     return KeyRing(
         row["active_key"],
         _check_values(row["check_values"]),
@@ -60,6 +62,12 @@ def _transaction_start() -> bytes:
     return start
 
 
+def _inherit_unlocked() -> None:
+    for scope, old in predecessor.take_unlocked().items():
+        keys = {key_id: Key(key.secret) for key_id, key in old.keys.items()}
+        _unlocked[scope] = _Unlocked(old.token, old.began, keys)
+
+
 def _unlocked_keys(token: str | None) -> Keys:
     for scope, entry in list(_unlocked.items()):
         if entry.token == token and (entry.began is None or entry.began == _transaction_start()):
@@ -82,13 +90,24 @@ def unlock(keys: Keys, scope: str) -> None:
 
 def lock_state() -> Row:
     """The key state, locked against other changes until the transaction ends."""
-    db.query("INSERT INTO chat_memory.key_settings DEFAULT VALUES ON CONFLICT DO NOTHING")
+    db.query(
+        """INSERT INTO chat_memory.key_settings (in_use)
+           VALUES (EXISTS (SELECT FROM chat_memory.buckets)) ON CONFLICT DO NOTHING"""
+    )
     db.query("SELECT 1 FROM chat_memory.key_settings FOR UPDATE")
     return state()
 
 
 def set_file(path: str | None) -> None:
     db.query("UPDATE chat_memory.key_settings SET key_file = $1", path)
+
+
+def mark_in_use() -> None:
+    db.query("UPDATE chat_memory.key_settings SET in_use = true WHERE NOT in_use")
+
+
+def unregister(key_id: str) -> None:
+    db.query("UPDATE chat_memory.key_settings SET check_values = check_values - $1", key_id)
 
 
 def register(key_id: str, key: Key, *, activate: bool = False) -> None:

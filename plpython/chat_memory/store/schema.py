@@ -1,7 +1,7 @@
 """The database objects of a bucket. Run these as the extension's owner."""
 
 from chat_memory.core.names import literal, quote
-from chat_memory.core.tables import ACCESS, TABLES, Table
+from chat_memory.core.tables import ACCESS, FACTS, TABLES, Table
 from chat_memory.store import access, db, keys
 from chat_memory.store.bucket import Bucket, gate
 
@@ -16,8 +16,8 @@ def unregistered(name: str, encryption: str) -> Bucket:
 
 def register(bucket: Bucket) -> bool:
     """Claim the name. False if it is taken, after waiting for a racing claim to end."""
-    claim = "INSERT INTO chat_memory.buckets VALUES ($1, $2) ON CONFLICT DO NOTHING"
-    return bool(db.change(claim, bucket.name, bucket.encryption))
+    claim = "INSERT INTO chat_memory.buckets VALUES ($1, $2, $3::int4) ON CONFLICT DO NOTHING"
+    return bool(db.change(claim, bucket.name, bucket.encryption, bucket.format))
 
 
 def lock(bucket: Bucket) -> str | None:
@@ -39,6 +39,17 @@ def create_table(bucket: Bucket, table: Table) -> None:
         db.execute(f"CREATE SEQUENCE {bucket.sequence(table)} OWNED BY {bucket.table(table)}.id")
         access.strip("TABLE", bucket.sequence(table))
     add_keys(bucket, table)
+    if table is FACTS:
+        keep_embeddings_inline(bucket)
+
+
+def keep_embeddings_inline(bucket: Bucket) -> None:
+    """A recall reads every embedding of its user and few of the texts, so those move out first."""
+    db.execute(f"ALTER TABLE {bucket.table(FACTS)} ALTER embedding SET STORAGE MAIN")
+
+
+def missing_tables(bucket: Bucket) -> list[str]:
+    return [name for name in map(bucket.table, TABLES) if not exists(name)]
 
 
 def add_keys(bucket: Bucket, table: Table) -> None:
@@ -54,13 +65,6 @@ def add_keys(bucket: Bucket, table: Table) -> None:
         db.execute("CREATE " + index.format(f"{quote(table.part(part, bucket.name))} ON {name}"))
 
 
-def create_gates(bucket: Bucket) -> None:
-    for level in ACCESS:
-        name = gate(level, bucket.name)
-        db.execute(f"CREATE FUNCTION {name}() RETURNS void LANGUAGE sql AS ''")
-        access.strip("FUNCTION", name)
-
-
 def set_mode(bucket: Bucket, encryption: str) -> None:
     """Record the mode. With `required`, a constraint stops writers that missed the change.
 
@@ -69,11 +73,7 @@ def set_mode(bucket: Bucket, encryption: str) -> None:
     """
     for table in TABLES:
         name = bucket.table(table)
-        guarded = db.value(
-            "SELECT true FROM pg_constraint WHERE conrelid = $1::regclass AND conname = $2",
-            name,
-            GUARD,
-        )
+        guarded = refuses_plaintext(bucket, table)
         if guarded and encryption != "required":
             db.execute(f"ALTER TABLE {name} DROP CONSTRAINT {GUARD}")
         elif not guarded and encryption == "required":
@@ -82,9 +82,16 @@ def set_mode(bucket: Bucket, encryption: str) -> None:
                         CASE WHEN encrypted THEN true ELSE chat_memory.refuse_plaintext() END
                     ) NOT VALID"""
             )
+    if encryption != "off":
+        keys.mark_in_use()
     db.change(
         "UPDATE chat_memory.buckets SET encryption = $2 WHERE bucket = $1", bucket.name, encryption
     )
+
+
+def refuses_plaintext(bucket: Bucket, table: Table) -> bool:
+    guard = "SELECT 1 FROM pg_constraint WHERE conrelid = $1::regclass AND conname = $2"
+    return bool(db.query(guard, bucket.table(table), GUARD))
 
 
 def holds_plaintext(bucket: Bucket) -> bool:
@@ -105,6 +112,15 @@ def views(bucket: Bucket) -> list[str]:
         bucket.table(),
     )
     return [row["name"] for row in rows]
+
+
+def mend_access(bucket: Bucket) -> None:
+    """After a restore without privileges, close the gates and open the views again."""
+    if access.is_lost(bucket):
+        access.close_gates(bucket)
+        for view in views(bucket):
+            if db.value("SELECT relacl IS NULL FROM pg_class WHERE oid = $1::regclass", view):
+                access.open_view(view)
 
 
 def drop(bucket: Bucket) -> None:

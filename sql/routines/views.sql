@@ -1,14 +1,14 @@
-CREATE FUNCTION chat_memory.view_message(text, text, text, timestamptz, bigint)
+CREATE OR REPLACE FUNCTION chat_memory.view_message(text, text, text, timestamptz, bigint)
 RETURNS json STABLE @python@
 AS $$ return @call@("views.view_message", args) $$;
 
-CREATE FUNCTION chat_memory.write_through_view() RETURNS trigger @python@ @by_index@
+CREATE OR REPLACE FUNCTION chat_memory.write_through_view() RETURNS trigger @python@ @by_index@
 AS $$ return @call@("views.write_through_view", [TD]) $$;
 
-CREATE FUNCTION chat_memory.create_view(text, text, text, text, name) RETURNS text @python@
+CREATE OR REPLACE FUNCTION chat_memory.create_view(text, text, text, text, name) RETURNS text @python@
 AS $$ return @call@("views.create_view", args) $$;
 
-CREATE FUNCTION @extschema@.memory_create_view(
+CREATE OR REPLACE FUNCTION @extschema@.memory_create_view(
     bucket text, view_name text, layout text, user_id_pattern text = NULL
 ) RETURNS text LANGUAGE sql
 AS $$ SELECT chat_memory.create_view($1, $2, $3, $4, pg_catalog.current_schema()) $$;

@@ -1,35 +1,30 @@
-CREATE TABLE chat_memory.buckets (
-    bucket text PRIMARY KEY,
-    encryption text NOT NULL
-);
-SELECT pg_catalog.pg_extension_config_dump('chat_memory.buckets', '');
-CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memory.buckets
+CREATE OR REPLACE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memory.buckets
     EXECUTE FUNCTION chat_memory.require_superuser();
 
-CREATE VIEW chat_memory.bucket_state AS
-SELECT bucket, encryption, @key_state@
+CREATE OR REPLACE VIEW chat_memory.bucket_state AS
+SELECT bucket, encryption, @key_state@, format
 FROM chat_memory.buckets LEFT JOIN chat_memory.key_settings ON true;
 
-CREATE FUNCTION @extschema@.memory_create_bucket(bucket text, encryption text = 'required')
+CREATE OR REPLACE FUNCTION @extschema@.memory_create_bucket(bucket text, encryption text = 'required')
 RETURNS text @python@
 AS $$ return @call@("buckets.create_bucket", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_create_bucket IS
     'Creates a bucket, with encryption required, mixed or off, and makes the caller its admin. Safe to repeat.';
 
-CREATE FUNCTION @extschema@.memory_adopt_bucket(bucket text, time_zone text = NULL)
+CREATE OR REPLACE FUNCTION @extschema@.memory_adopt_bucket(bucket text, time_zone text = NULL)
 RETURNS text @python@
 AS $$ return @call@("buckets.adopt_bucket", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_adopt_bucket IS
     'Takes over conversation_<bucket> in place: a table of the n8n companion nodes, or a former bucket.';
 
-CREATE FUNCTION @extschema@.memory_drop_bucket(bucket text, confirm boolean = false)
+CREATE OR REPLACE FUNCTION @extschema@.memory_drop_bucket(bucket text, confirm boolean = false)
 RETURNS text @python@
 AS $$ return @call@("buckets.drop_bucket", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_drop_bucket IS
     'Drops a bucket with its messages, summaries, facts and views.';
 
-CREATE FUNCTION @extschema@.memory_buckets()
+CREATE OR REPLACE FUNCTION @extschema@.memory_buckets()
 RETURNS TABLE (bucket text, table_name text, encryption text, estimated_rows bigint, bytes bigint)
 @python@
 AS $$ return @call@("buckets.buckets", args) $$;
-COMMENT ON FUNCTION @extschema@.memory_buckets IS 'Lists the buckets that the caller may read.';
+COMMENT ON FUNCTION @extschema@.memory_buckets IS 'Lists the buckets that the caller may read, or all for a member of pg_monitor.';

@@ -1,8 +1,4 @@
-CREATE TYPE @extschema@.memory_row AS (
-    id bigint, chat_id text, user_id text, message text, role text, created_at timestamptz, data json
-);
-
-CREATE FUNCTION @extschema@.memory_insert(
+CREATE OR REPLACE FUNCTION @extschema@.memory_insert(
     bucket text, chat_id text, user_id text, message text, role text = 'user',
     idempotency_key text = NULL
 ) RETURNS @extschema@.memory_row @python@ @by_index@
@@ -12,11 +8,11 @@ COMMENT ON FUNCTION @extschema@.memory_insert IS
 
 -- A set-returning PL/Python function is entered anew for each row, SET clauses and all. So the
 -- busy ones return an array, which a wrapper unnests.
-CREATE FUNCTION chat_memory.append(text, text, text, text, text)
+CREATE OR REPLACE FUNCTION chat_memory.append(text, text, text, text, text)
 RETURNS @extschema@.memory_row[] @python@ @by_index@
 AS $$ return @call@("messages.append", args) $$;
 
-CREATE FUNCTION @extschema@.memory_append(
+CREATE OR REPLACE FUNCTION @extschema@.memory_append(
     bucket text, chat_id text, user_id text, messages anycompatible, idempotency_key text = NULL
 ) RETURNS SETOF @extschema@.memory_row LANGUAGE sql
 AS $$ SELECT * FROM pg_catalog.unnest(chat_memory.append($1, $2, $3, $4::pg_catalog.text, $5)) $$;
@@ -25,11 +21,11 @@ COMMENT ON FUNCTION @extschema@.memory_append IS
 
 -- The wrapper is STABLE so that it is inlined. This one is not, or the planner would run it
 -- once more to count its rows.
-CREATE FUNCTION chat_memory.fetch(text, text, text, text, boolean, integer, float8, boolean, bigint)
+CREATE OR REPLACE FUNCTION chat_memory.fetch(text, text, text, text, boolean, integer, float8, boolean, bigint)
 RETURNS @extschema@.memory_row[] @python@ @by_index@
 AS $$ return @call@("messages.fetch", args) $$;
 
-CREATE FUNCTION @extschema@.memory_fetch(
+CREATE OR REPLACE FUNCTION @extschema@.memory_fetch(
     bucket text, @filters@,
     max_messages integer = 10, max_age_hours float8 = 24, oldest boolean = false,
     before_id bigint = NULL
@@ -38,7 +34,7 @@ AS $$ SELECT * FROM pg_catalog.unnest(chat_memory.fetch($1, $2, $3, $4, $5, $6, 
 COMMENT ON FUNCTION @extschema@.memory_fetch IS
     'Returns the newest messages, oldest first. It looks back 24 hours unless told otherwise; 0 is no limit.';
 
-CREATE FUNCTION @extschema@.memory_text(
+CREATE OR REPLACE FUNCTION @extschema@.memory_text(
     bucket text, @filters@,
     max_messages integer = 10, max_age_hours float8 = 24, oldest boolean = false,
     include_id boolean = false, include_chat_id boolean = false, include_user_id boolean = false,
@@ -48,7 +44,7 @@ AS $$ return @call@("messages.text", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_text IS
     'Like memory_fetch, as one text for a prompt, with an entry for each message.';
 
-CREATE FUNCTION @extschema@.memory_pop(bucket text, chat_id text)
+CREATE OR REPLACE FUNCTION @extschema@.memory_pop(bucket text, chat_id text)
 RETURNS SETOF @extschema@.memory_row @python@ @by_index@
 AS $$ return @call@("messages.pop", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_pop IS

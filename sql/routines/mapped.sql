@@ -1,6 +1,6 @@
 -- Functions that read a user's table keep the caller's search_path, which that table's views
 -- and policies may need. They ask the catalog through views, whose names are already resolved.
-CREATE VIEW chat_memory.source_versions AS
+CREATE OR REPLACE VIEW chat_memory.source_versions AS
 SELECT c.oid AS relation,
        pg_catalog.concat(c.relnamespace::pg_catalog.regnamespace, '.', pg_catalog.quote_ident(c.relname)) AS name,
        c.relkind IN ('r', 'p', 'm') AS stored,
@@ -11,7 +11,7 @@ SELECT c.oid AS relation,
        ) AS version
 FROM pg_catalog.pg_class AS c WHERE c.relkind IN ('r', 'p', 'm', 'v', 'f');
 
-CREATE VIEW chat_memory.source_columns AS
+CREATE OR REPLACE VIEW chat_memory.source_columns AS
 SELECT a.attrelid AS relation, a.attnum AS position, a.attname AS name,
        t.typname AS type, n.nspname AS type_schema, t.typcategory AS category,
        coalesce((SELECT s.nspname FROM pg_catalog.pg_opclass AS o
@@ -30,7 +30,7 @@ FROM pg_catalog.pg_attribute AS a,
      JOIN pg_catalog.pg_namespace AS n ON n.oid = t.typnamespace
 WHERE a.attnum > 0 AND NOT a.attisdropped;
 
-CREATE VIEW chat_memory.source_indexes AS
+CREATE OR REPLACE VIEW chat_memory.source_indexes AS
 SELECT i.indrelid AS relation, i.indisprimary AS is_primary,
        ARRAY(SELECT (SELECT a.attname FROM pg_catalog.pg_attribute AS a
                      WHERE a.attrelid = i.indrelid AND a.attnum = i.indkey[k])
@@ -39,14 +39,12 @@ FROM pg_catalog.pg_index AS i JOIN pg_catalog.pg_class AS c ON c.oid = i.indexre
 JOIN pg_catalog.pg_am AS m ON m.oid = c.relam
 WHERE i.indisvalid AND i.indpred IS NULL AND m.amname = 'btree';
 
-CREATE TYPE @extschema@.memory_turn AS (role text, content text);
-
-CREATE FUNCTION chat_memory.load_mapped(
+CREATE OR REPLACE FUNCTION chat_memory.load_mapped(
     oid, text, text, text, text, jsonb, text[], text[], jsonb, text, text, text, text, integer
 ) RETURNS @extschema@.memory_turn[] LANGUAGE plpython3u
 AS $$ return @call@("mapped.load_mapped", args) $$;
 
-CREATE FUNCTION @extschema@.memory_load_mapped(
+CREATE OR REPLACE FUNCTION @extschema@.memory_load_mapped(
     source regclass, @mapping@,
     session_id text = NULL, user_id text = NULL, max_messages integer = 50
 ) RETURNS SETOF @extschema@.memory_turn LANGUAGE sql STABLE AS $$

@@ -1,17 +1,17 @@
 -- With row_security off, a query that a policy would filter fails instead.
-CREATE FUNCTION @extschema@.memory_set_encryption(bucket text, encryption text)
+CREATE OR REPLACE FUNCTION @extschema@.memory_set_encryption(bucket text, encryption text)
 RETURNS void @python@ SET row_security = off
 AS $$ @call@("rotation.set_encryption", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_set_encryption IS
     'Moves a bucket to the mode mixed or required. Refuses a step that would leave rows unreadable.';
 
-CREATE PROCEDURE @extschema@.memory_reencrypt(bucket text, batch_size integer = 1000)
+CREATE OR REPLACE PROCEDURE @extschema@.memory_reencrypt(bucket text, batch_size integer = 1000)
 LANGUAGE plpython3u
 AS $$ @call@("rotation.reencrypt", args) $$;
 COMMENT ON PROCEDURE @extschema@.memory_reencrypt IS
     'Brings every value of a bucket to the active key, in batches. Safe to interrupt and repeat.';
 
-CREATE FUNCTION @extschema@.memory_verify(bucket text)
+CREATE OR REPLACE FUNCTION @extschema@.memory_verify(bucket text)
 RETURNS TABLE (kind text, key_id text, total bigint, failed bigint, failed_rows json)
 @python@ SET row_security = off SET jit = off
 AS $$ return @call@("rotation.verify", args) $$;

@@ -1,4 +1,4 @@
-CREATE FUNCTION @extschema@.memory_describe(source regclass, @mapping@)
+CREATE OR REPLACE FUNCTION @extschema@.memory_describe(source regclass, @mapping@)
 RETURNS TABLE (item text, value text, note text) LANGUAGE plpython3u
 AS $$ return @call@("describe.describe", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_describe IS

@@ -1,4 +1,4 @@
-CREATE FUNCTION @extschema@.memory_context(
+CREATE OR REPLACE FUNCTION @extschema@.memory_context(
     bucket text, chat_id text, user_id text = NULL, max_tokens integer = NULL,
     max_messages integer = 50
 ) RETURNS json @python@ @by_index@

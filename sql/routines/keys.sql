@@ -1,41 +1,45 @@
--- At most one row, and none from this script: it would collide with the row of a dump.
-CREATE TABLE chat_memory.key_settings (
-    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    key_file text,
-    active_key text,
-    check_values jsonb NOT NULL DEFAULT '{}'
-);
-SELECT pg_catalog.pg_extension_config_dump('chat_memory.key_settings', '');
-CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memory.key_settings
+CREATE OR REPLACE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON chat_memory.key_settings
     EXECUTE FUNCTION chat_memory.require_superuser();
 
-CREATE VIEW chat_memory.key_state AS
+-- A ready-made database, such as the container's, has a key that no bucket has used. A dump's row
+-- replaces its row. Otherwise new messages would go under a secret that only shares the id.
+CREATE OR REPLACE FUNCTION chat_memory.drop_unused_keys() RETURNS trigger LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM chat_memory.key_settings WHERE NOT in_use;
+    RETURN NEW;
+END $$;
+CREATE OR REPLACE TRIGGER drop_unused_keys BEFORE INSERT ON chat_memory.key_settings
+    FOR EACH ROW WHEN (NEW.active_key IS NOT NULL) EXECUTE FUNCTION chat_memory.drop_unused_keys();
+ALTER TABLE chat_memory.key_settings ENABLE ALWAYS TRIGGER drop_unused_keys;  -- also on a subscriber
+
+CREATE OR REPLACE VIEW chat_memory.key_state AS
 SELECT @key_state@
 FROM (SELECT) AS always LEFT JOIN chat_memory.key_settings ON true;
 
-CREATE FUNCTION @extschema@.memory_set_key_file(path text) RETURNS void @python@
+CREATE OR REPLACE FUNCTION @extschema@.memory_set_key_file(path text) RETURNS void @python@
 AS $$ @call@("keys.set_key_file", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_set_key_file IS
     'Names the key file: an absolute path outside the data directory. For superusers.';
 
-CREATE FUNCTION @extschema@.memory_create_key(key_id text = NULL) RETURNS text @python@
+CREATE OR REPLACE FUNCTION @extschema@.memory_create_key(key_id text = NULL) RETURNS text @python@
 AS $$ return @call@("keys.create_key", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_create_key IS
     'Adds a random secret to the key file and returns its id. Only the first key becomes active by itself. For superusers.';
 
-CREATE FUNCTION @extschema@.memory_activate_key(key_id text) RETURNS void @python@
+CREATE OR REPLACE FUNCTION @extschema@.memory_activate_key(key_id text) RETURNS void @python@
 AS $$ @call@("keys.activate_key", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_activate_key IS
     'Makes a key from the file, or an unlocked one, encrypt all new values. For superusers.';
 
-CREATE FUNCTION @extschema@.memory_keys()
+CREATE OR REPLACE FUNCTION @extschema@.memory_keys()
 RETURNS TABLE (key_id text, active boolean, source text, status text) @python@
 AS $$ return @call@("keys.list_keys", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_keys IS
     'Lists the keys, never their secrets. The status is ok, unchecked, wrong or missing. For superusers.';
 
 -- keys is text: a malformed jsonb argument would be logged before the function runs.
-CREATE FUNCTION @extschema@.memory_unlock(keys text, scope text = 'transaction') RETURNS void @python@
+CREATE OR REPLACE FUNCTION @extschema@.memory_unlock(keys text, scope text = 'transaction') RETURNS void @python@
 AS $$ @call@("keys.unlock", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_unlock IS
     'Supplies keys, as JSON of id to secret, for this transaction or connection. Send them as a bound parameter.';

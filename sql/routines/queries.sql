@@ -1,4 +1,4 @@
-CREATE FUNCTION @extschema@.memory_load_query(query text, params text[] = '{}')
+CREATE OR REPLACE FUNCTION @extschema@.memory_load_query(query text, params text[] = '{}')
 RETURNS SETOF @extschema@.memory_turn LANGUAGE plpython3u
 AS $$ return @call@("queries.load_query", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_load_query IS

@@ -1,5 +1,5 @@
 -- A procedure with a SET clause could not commit, so each batch sets what it needs.
-CREATE PROCEDURE @extschema@.memory_import(
+CREATE OR REPLACE PROCEDURE @extschema@.memory_import(
     bucket text, source regclass, @mapping@, user_column text = NULL, batch_size integer = 1000
 ) LANGUAGE plpython3u
 AS $$ @call@("imports.import_table", args) $$;

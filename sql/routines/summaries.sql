@@ -1,16 +1,16 @@
-CREATE FUNCTION @extschema@.memory_set_summary(
+CREATE OR REPLACE FUNCTION @extschema@.memory_set_summary(
     bucket text, chat_id text, summary text, kind text = 'thread', through_id bigint = NULL
 ) RETURNS boolean @python@ @by_index@
 AS $$ return @call@("summaries.set_summary", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_set_summary IS
     'Stores a thread summary, conversation overview or title. Returns false, and keeps the old one, if that reaches further.';
 
-CREATE FUNCTION @extschema@.memory_summary(bucket text, chat_id text, kind text = 'thread')
+CREATE OR REPLACE FUNCTION @extschema@.memory_summary(bucket text, chat_id text, kind text = 'thread')
 RETURNS TABLE (summary text, through_id bigint, updated_at timestamptz) @python@
 AS $$ return @call@("summaries.summary", args) $$;
 COMMENT ON FUNCTION @extschema@.memory_summary IS 'Returns the summary of that kind, if there is one.';
 
-CREATE FUNCTION @extschema@.memory_chats(
+CREATE OR REPLACE FUNCTION @extschema@.memory_chats(
     bucket text, user_id text, max_chats integer = 20, before timestamptz = NULL
 ) RETURNS TABLE (chat_id text, last_at timestamptz, title text) @python@
 AS $$ return @call@("summaries.chats", args) $$;

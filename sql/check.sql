@@ -1,5 +1,0 @@
-CREATE FUNCTION @extschema@.memory_check()
-RETURNS TABLE (item text, status text, detail text, remedy text) @python@
-AS $$ return @call@("check.check", args) $$;
-COMMENT ON FUNCTION @extschema@.memory_check IS
-    'Checks versions, keys, bucket modes and log settings, and gives a remedy for each fault. For superusers.';

@@ -1,0 +1,4 @@
+CREATE OR REPLACE PROCEDURE @extschema@.memory_upgrade() LANGUAGE plpython3u
+AS $$ @call@("upgrade.upgrade", args) $$;
+COMMENT ON PROCEDURE @extschema@.memory_upgrade IS
+    'Brings every bucket to the newest format, while it is in use. Safe to repeat. For superusers.';
