@@ -22,6 +22,7 @@ class Page:
         self.db = self._new_database(with_key=True)
         self.has = {
             "Citus": False,  # tests/test_citus.py runs the same statements
+            "two servers": False,  # tests/test_logical_replication.py runs them
             "pgvector": has_pgvector,
             "psql 16": self.db.connection.info.server_version >= 160000,
         }

@@ -165,3 +165,18 @@ def test_a_wrong_or_malformed_unlock_is_refused(app):
     app.fails("CM003", "SELECT memory_unlock(%s)", json.dumps({"mine": SECRET + "!"}))
     assert SECRET not in app.fails("CM003", "SELECT memory_unlock(%s)", KEYS[:-1])
     app.fails("22023", "SELECT memory_unlock(%s, 'forever')", KEYS)
+
+
+def test_a_key_file_that_is_absent_is_not_made_anew_in_silence(db):
+    db.rotate()
+    db.key_file.unlink()
+    refusal = db.fails("CM003", "SELECT memory_create_key()")
+    assert "k1, k2" in refusal and "Never overwrite" in refusal
+    assert not db.key_file.exists()
+    for name in ("'fresh'", "NULL"):
+        db.notices.clear()
+        db(f"SELECT memory_activate_key(memory_create_key({name}))")
+        assert "k1, k2" in db.notices[0] and "Never overwrite" in db.notices[0]
+        assert "Back up" not in str(db.notices)
+    db.say("again")
+    assert db.texts() == ["again"]
