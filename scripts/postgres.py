@@ -47,13 +47,17 @@ def own_folder() -> Path:
     return folder
 
 
-def provide(folder: Path) -> Path:
-    """Lay out PG_CONFIG's server there, or else version PG of conda-forge. Gives its bin folder."""
-    if given := given_pg_config():
+def provide(folder: Path, version: str | None = None) -> Path:
+    """Lay out a server there, and give its bin folder.
+
+    It is that version of conda-forge, or else PG_CONFIG's server, or else version PG.
+    """
+    if not version and (given := given_pg_config()):
         return _mirror(given, folder)
     if not (folder / "complete").exists():
-        print(f"Fetching PostgreSQL {_version()} into {folder}", file=sys.stderr)
-        asyncio.run(_download(_version(), folder))
+        version = version or _version()
+        print(f"Fetching PostgreSQL {version} into {folder}", file=sys.stderr)
+        asyncio.run(_download(version, folder))
         # The server's account may not write there, and would compile anew for each connection.
         compiling = ["-m", "compileall", "-qq", "-j0", "-x", "/(test|idlelib|site-packages)/"]
         subprocess.call([folder / "bin" / "python3", *compiling, *folder.glob("lib/python3.??")])
