@@ -78,6 +78,8 @@ def _unlocked_keys(token: str | None) -> Keys:
 
 def unlock(keys: Keys, scope: str) -> None:
     """Replace the keys of that scope. A transaction's keys hide the connection's while it lasts."""
+    # Taken over later, the former version's keys would displace these.
+    _inherit_unlocked()
     local = scope == "transaction"
     token = os.urandom(16).hex()
     db.query("SELECT set_config('chat_memory.unlocked', $1, $2::bool)", token, local)
