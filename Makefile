@@ -1,5 +1,5 @@
 # Installing:  make install | uninstall [PG_CONFIG=…] [DESTDIR=…];  make dist
-# Trying out:  make demo | psql | test | test-lowest | bench [PG=15|16|17|18 or PG_CONFIG=…];  make lint
+# Trying out:  make demo | psql | test | test-lowest | bench [PG=15|16|17|18 or PG_CONFIG=…];  make lint | client
 
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" control)
 PY ?= python3
@@ -9,7 +9,7 @@ EARLIER = 0.1.0
 ROUTINES = sql/routines/internal.sql $(filter-out %/internal.sql,$(sort $(wildcard sql/routines/*.sql)))
 SCRIPT = $(BUILD)/chat_memory--$(EXTVERSION).sql
 UPGRADES = $(EARLIER:%=$(BUILD)/chat_memory--%--$(EXTVERSION).sql)
-OWN_GOALS = demo psql test test-lowest lint bench dist
+OWN_GOALS = demo psql test test-lowest lint client bench dist
 
 .DEFAULT_GOAL = all
 .PHONY: $(OWN_GOALS) package install-package uninstall-package FORCE
@@ -95,9 +95,14 @@ PGSPOT_OPTIONS = --ignore PS002 --ignore PS005 --ignore PS015 --ignore-lang plpy
 lint: $(VENV)/group-lint $(SCRIPT)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/python -m scripts.generate_client --check
 	$(VENV)/bin/mypy
 	PYTHONPATH=plpython $(VENV)/bin/lint-imports --no-cache
 	$(VENV)/bin/pgspot $(PGSPOT_OPTIONS) $(SCRIPT)
+
+# Writes the blocking client and the chat handles from client/pg_chat_memory/_async.
+client: $(VENV)/group-lint
+	$(VENV)/bin/python -m scripts.generate_client
 
 .PHONY: test-lowest
 test-lowest: $(VENV)/group-lowest

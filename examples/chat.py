@@ -9,9 +9,9 @@ OPENAI_BASE_URL picks any other OpenAI-compatible endpoint. The bucket must exis
 
 import argparse
 import sys
-from typing import Any
 
 from openai import OpenAI
+from openai.types.chat import ChatCompletionMessageParam
 
 from pg_chat_memory import ChatMemory, ChatMemoryError, Message
 
@@ -27,7 +27,7 @@ options = parser.parse_args()
 endpoint = OpenAI()
 
 
-def complete(messages: list[Any]) -> str:
+def complete(messages: list[ChatCompletionMessageParam]) -> str:
     reply = endpoint.chat.completions.create(model=options.model, messages=messages)
     return reply.choices[0].message.content or ""
 
@@ -50,9 +50,10 @@ def answer(memory: ChatMemory, line: str) -> str:
     facts = "".join(
         f"\n- {each.fact}" for each in memory.recall(options.bucket, options.user, line)
     )
-    rules = {"role": "system", "content": f"Be helpful. Known about the user:{facts or ' nothing'}"}
+    rules = f"Be helpful. Known about the user:{facts or ' nothing'}"
     chat.insert(line)
-    reply = complete([rules, *chat.context(max_tokens=options.max_tokens)])
+    context = chat.context(max_tokens=options.max_tokens)
+    reply = complete([{"role": "system", "content": rules}, *context])
     chat.insert(reply, "assistant")
     chat.summarize(summarize, max_tokens=options.max_tokens)
     return reply

@@ -16,7 +16,7 @@ from psycopg_pool import AsyncConnectionPool, ConnectionPool
 import pg_chat_memory as client
 from database import SECRET, call, result, said
 from pg_chat_memory import AsyncChatMemory, ChatMemory, TableMapping
-from pg_chat_memory._calls import DEFAULT
+from pg_chat_memory._arguments import DEFAULT
 
 
 class Waited:
@@ -243,7 +243,9 @@ def test_keys_are_unlocked_for_each_call_and_never_shown(blank, connect, pooled,
     assert memory.text("b", "c") == "User: private"
     with pytest.raises(client.KeyUnavailable) as wrong:
         connect(blank.dsn, keys={"next": SECRET}).fetch("b", "c")
-    shown = f"{memory!r} {vars(memory)} {caplog.text} {traceback.format_exception(wrong.value)}"
+    real = memory.target if isinstance(memory, Waited) else memory
+    assert isinstance(real, (ChatMemory, AsyncChatMemory))
+    shown = f"{real!r} {vars(real)} {caplog.text} {traceback.format_exception(wrong.value)}"
     assert SECRET not in shown and "private" not in shown
 
 

@@ -1,8 +1,10 @@
 """A thin client for the PostgreSQL extension chat_memory. It only calls the SQL functions."""
 
-from pg_chat_memory._chat import AsyncChat, Chat
-from pg_chat_memory._clients import AsyncChatMemory, ChatMemory
-from pg_chat_memory._operations import Id, TableMapping
+from pg_chat_memory._arguments import Id, TableMapping
+from pg_chat_memory._async.chat import AsyncChat
+from pg_chat_memory._async.client import AsyncChatMemory
+from pg_chat_memory._blocking.chat import Chat
+from pg_chat_memory._blocking.client import ChatMemory
 from pg_chat_memory.errors import (
     ChatMemoryError,
     ColumnNotFound,

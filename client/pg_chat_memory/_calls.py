@@ -9,18 +9,10 @@ from uuid import UUID
 from psycopg import sql
 from psycopg.adapt import PyFormat, Transformer
 
+from pg_chat_memory._arguments import DEFAULT
 from pg_chat_memory.errors import InvalidArgument
 
 _PROCEDURES = ("import", "reencrypt", "upgrade")
-
-
-class _Default:
-    def __repr__(self) -> str:
-        return "DEFAULT"
-
-
-# An argument left at this is not sent, so defaults have one home: the SQL signatures.
-DEFAULT: Any = _Default()
 
 
 def to_json(value: object, default: Callable[[object], str] | None = None) -> str:
@@ -84,7 +76,7 @@ class Call(NamedTuple):
 def call(schema: str | None, function: str, arguments: Mapping[str, Any]) -> Call:
     names, values = [], []
     for name, value in arguments.items():
-        if value is DEFAULT or name == "self":
+        if value is DEFAULT:
             continue
         if value is not None and name in _CONVERSIONS:
             value = _CONVERSIONS[name](value)

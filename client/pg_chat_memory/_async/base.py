@@ -1,0 +1,57 @@
+"""A client's options, and the ways in which its methods call a SQL function."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+from psycopg import AsyncConnection
+
+from pg_chat_memory._async.connections import AsyncConnections
+from pg_chat_memory.results import Json
+
+Row = TypeVar("Row", bound=NamedTuple)
+Value = TypeVar("Value")
+
+
+class Pool(Protocol):
+    def connection(self) -> Any: ...
+
+
+class AsyncBase:
+    def __init__(
+        self,
+        source: str | AsyncConnection[Any] | Pool,
+        *,
+        schema: str | None = None,
+        keys: Mapping[str, str] | str | None = None,
+        embed: Callable[[str], Iterable[float] | Awaitable[Iterable[float]]] | None = None,
+        on_load: Callable[[list[Json]], object] | None = None,
+        on_notice: Callable[[str], object] | None = None,
+    ) -> None:
+        """Use a connection string, or a connection or pool, which is never closed or committed.
+
+        schema: where the extension is, if not on the search_path.
+        keys: key id to secret, unlocked for each call, if the server has no key file.
+        embed: turns text into an embedding, for `remember` and `recall`.
+        on_load: gets the messages of each `load_mapped` and `load_query`.
+        on_notice: gets the server's notices, such as the progress of `import_`.
+        """
+        self._connections = AsyncConnections(source, schema, keys, on_notice)
+        self._embed = embed
+        self._on_load = on_load
+
+    async def _all(self, kind: type[Row], function: str, /, **arguments: object) -> list[Row]:
+        """Fields are filled by column name. A column that a later release adds is left out."""
+        rows = await self._connections.rows(function, arguments)
+        return [kind._make(map(row.__getitem__, kind._fields)) for row in rows]
+
+    async def _first(self, kind: type[Row], function: str, /, **arguments: object) -> Row | None:
+        rows = await self._all(kind, function, **arguments)
+        return rows[0] if rows else None
+
+    async def _value(self, kind: type[Value], function: str, /, **arguments: object) -> Value:
+        """A function's one value, or a procedure's last notice. `kind` is for type checkers."""
+        rows = await self._connections.rows(function, arguments)
+        return cast(Value, next(iter(rows[-1].values())) if rows else "")
+
+    async def _do(self, function: str, /, **arguments: object) -> None:
+        await self._connections.rows(function, arguments)

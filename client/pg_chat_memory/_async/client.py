@@ -1,0 +1,52 @@
+"""The client, put together from the methods of each subject."""
+
+from typing import Self
+
+from pg_chat_memory._arguments import Id
+from pg_chat_memory._async.administration import AsyncAdministration
+from pg_chat_memory._async.buckets import AsyncBuckets
+from pg_chat_memory._async.chat import AsyncChat
+from pg_chat_memory._async.chats import AsyncChats
+from pg_chat_memory._async.context import AsyncContext
+from pg_chat_memory._async.deletes import AsyncDeletes
+from pg_chat_memory._async.facts import AsyncFacts
+from pg_chat_memory._async.keys import AsyncKeys
+from pg_chat_memory._async.messages import AsyncMessages
+from pg_chat_memory._async.summarizing import AsyncSummarizing
+from pg_chat_memory._async.tables import AsyncTables
+from pg_chat_memory._async.users import AsyncUsers
+from pg_chat_memory._async.values import AsyncValues
+
+
+class AsyncChatMemory(
+    AsyncSummarizing,
+    AsyncAdministration,
+    AsyncBuckets,
+    AsyncChats,
+    AsyncContext,
+    AsyncDeletes,
+    AsyncFacts,
+    AsyncKeys,
+    AsyncMessages,
+    AsyncTables,
+    AsyncUsers,
+    AsyncValues,
+):
+    """A method for each SQL function, named without `memory_`. Threads and tasks may share it.
+
+    An argument that is left at DEFAULT is not sent, and takes its default from SQL.
+    """
+
+    def chat(self, bucket: str, chat_id: Id, user_id: Id | None = None) -> AsyncChat:
+        """Return an object bound to one chat. Storing messages through it needs `user_id`."""
+        return AsyncChat(self, bucket, chat_id, user_id)
+
+    async def close(self) -> None:
+        """Close the connection that this client opened itself, if any."""
+        await self._connections.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

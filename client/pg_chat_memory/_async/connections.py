@@ -1,0 +1,146 @@
+"""Getting a connection, and making one call on it. What the caller owns is left as it is."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import psycopg
+from psycopg import AsyncConnection, AsyncRawCursor
+from psycopg.pq import TransactionStatus
+from psycopg.rows import dict_row, scalar_row
+
+from pg_chat_memory._calls import Call, call
+from pg_chat_memory._concurrency import AsyncLock, async_accepts_pool
+from pg_chat_memory._driver import checked_dsn, is_alive, typed_error
+from pg_chat_memory.errors import NotSetUp
+
+Rows = list[dict[str, Any]]
+
+
+class AsyncConnections:
+    def __init__(
+        self,
+        source: Any,
+        schema: str | None,
+        keys: Mapping[str, str] | str | None,
+        on_notice: Callable[[str], object] | None,
+    ) -> None:
+        self._schema = schema
+        self._keys = keys
+        self._on_notice = on_notice
+        # psycopg locks a connection for one statement, but a call may take several.
+        self._lock = AsyncLock()
+        self._pid = os.getpid()
+        self._behind_pooler: WeakKeyDictionary[AsyncConnection[Any], bool] = WeakKeyDictionary()
+        self._dsn: str | None = None
+        self._pool: Any = None
+        self._connection: Any = None
+        if isinstance(source, str):
+            self._dsn = checked_dsn(source)
+        elif isinstance(source, AsyncConnection):
+            self._connection = source
+        elif async_accepts_pool(source):
+            self._pool = source
+        else:
+            raise TypeError(
+                "expected a connection string, or a connection or pool of psycopg 3: "
+                "an async one for AsyncChatMemory, a blocking one for ChatMemory"
+            )
+
+    async def close(self) -> None:
+        if self._dsn is not None and self._connection is not None and self._pid == os.getpid():
+            await self._connection.close()
+
+    async def rows(self, function: str, arguments: Mapping[str, Any]) -> Rows:
+        """The function's rows or, for a procedure, its notices."""
+        wanted = call(self._schema, function, arguments)
+        try:
+            if self._pool is None:
+                return await self._on_single(wanted)
+            async with self._pool.connection() as connection:
+                return await self._on_lent(connection, wanted)
+        except psycopg.Error as error:
+            raise typed_error(error) from None
+
+    async def _on_single(self, wanted: Call) -> Rows:
+        """Reconnects before a call, never after one: a write that failed may have been stored."""
+        if self._dsn is not None and self._pid != os.getpid():
+            # After a fork, the lock and the socket are the parent's, and are left to it.
+            self._connection, self._lock, self._pid = None, AsyncLock(), os.getpid()
+        async with self._lock:
+            if self._dsn is not None and not is_alive(self._connection):
+                await self.close()
+                self._connection = await AsyncConnection.connect(
+                    self._dsn, autocommit=True, client_encoding="UTF8"
+                )
+            return await self._with_keys(self._connection, wanted)
+
+    async def _on_lent(self, connection: AsyncConnection[Any], wanted: Call) -> Rows:
+        """The pool commits when it gets the connection back, but a procedure commits itself."""
+        if connection.autocommit or not wanted.is_procedure:
+            return await self._with_keys(connection, wanted)
+        await connection.set_autocommit(True)
+        try:
+            return await self._with_keys(connection, wanted)
+        finally:
+            if not connection.closed:
+                await connection.set_autocommit(False)
+
+    async def _with_keys(self, connection: AsyncConnection[Any], wanted: Call) -> Rows:
+        if connection not in self._behind_pooler:
+            # A pooler makes up the process id that it announces. Behind one nothing is prepared,
+            # since the next transaction may get another backend.
+            cursor = AsyncRawCursor(connection, row_factory=scalar_row)
+            await cursor.execute("SELECT pg_catalog.pg_backend_pid()", prepare=False)
+            self._behind_pooler[connection] = await cursor.fetchone() != connection.info.backend_pid
+        if self._keys is None:
+            return await self._execute(connection, wanted)
+        if (
+            not connection.autocommit
+            or connection.info.transaction_status != TransactionStatus.IDLE
+        ):
+            return await self._unlocked(connection, wanted, "transaction")
+        if wanted.is_procedure:
+            return await self._unlocked_across_commits(connection, wanted)
+        async with connection.transaction():
+            return await self._unlocked(connection, wanted, "transaction")
+
+    def _unlock(self, keys: object, scope: str) -> Call:
+        return call(self._schema, "unlock", {"keys": keys, "scope": scope})
+
+    async def _unlocked(self, connection: AsyncConnection[Any], wanted: Call, scope: str) -> Rows:
+        await self._execute(connection, self._unlock(self._keys, scope))
+        return await self._execute(connection, wanted)
+
+    async def _unlocked_across_commits(
+        self, connection: AsyncConnection[Any], wanted: Call
+    ) -> Rows:
+        if self._behind_pooler[connection]:
+            raise NotSetUp(
+                "behind a pooler, a procedure would leave the keys to the next client",
+                "Connect to PostgreSQL directly for this call.",
+            )
+        try:
+            return await self._unlocked(connection, wanted, "connection")
+        finally:
+            if not connection.closed:
+                await self._execute(connection, self._unlock({}, "connection"))
+
+    async def _execute(self, connection: AsyncConnection[Any], wanted: Call) -> Rows:
+        notices: Rows = []
+
+        def listen(notice: psycopg.errors.Diagnostic) -> None:
+            notices.append({"notice": notice.message_primary})
+            if self._on_notice:
+                self._on_notice(notice.message_primary or "")
+
+        # Not the connection's own cursor class, which may paste values into the statement.
+        cursor = AsyncRawCursor(connection, row_factory=dict_row)
+        prepare = False if self._behind_pooler[connection] else None
+        connection.add_notice_handler(listen)
+        try:
+            await cursor.execute(wanted.statement, wanted.values, prepare=prepare, binary=True)
+        finally:
+            connection.remove_notice_handler(listen)
+        return notices if wanted.is_procedure else await cursor.fetchall()

@@ -1,0 +1,22 @@
+"""All that a bucket holds about one user."""
+
+from pg_chat_memory._arguments import DEFAULT, Id
+from pg_chat_memory._async.base import AsyncBase
+from pg_chat_memory.results import (
+    Json,
+)
+
+
+class AsyncUsers(AsyncBase):
+    async def export_user(self, bucket: str, user_id: Id) -> Json:
+        """Return all that a bucket holds about a user, decrypted."""
+        return await self._value(Json, "export_user", bucket=bucket, user_id=user_id)
+
+    async def forget_user(self, bucket: str, user_id: Id, *, confirm: bool = DEFAULT) -> int:
+        """Delete all that a bucket holds about a user. Needs `confirm=True`.
+
+        Defaults: confirm=False.
+        """
+        return await self._value(
+            int, "forget_user", bucket=bucket, user_id=user_id, confirm=confirm
+        )
