@@ -2,24 +2,81 @@ import itertools
 import json
 import re
 import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from database import in_background
 from frameworks import n8n, node
-from pages import Page
+from pages import Page, examples
 from scripts.postgres import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-WITH_EXAMPLES = [
-    path for path in PAGES if re.search("^```(sql|python)", path.read_text(), re.MULTILINE)
-]
+TUTORIAL = DOCS / "tutorial.md"
+EXAMPLES = [(path, example) for path in PAGES for example in examples(path.read_text())]
+WITH_EXAMPLES = sorted({path for path, example in EXAMPLES if example.runs} - {TUTORIAL})
 
 
 @pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.stem)
 def test_the_examples_run(path, clusters, has_pgvector):
     Page(path, clusters(fsync="off"), has_pgvector).run()
+
+
+@pytest.mark.parametrize(
+    ("place", "note"),
+    [
+        pytest.param(place := f"{path.name}:{example.line}", example.note, id=place)
+        for path, example in EXAMPLES
+        if not example.runs
+    ],
+)
+def test_an_example_that_does_not_run_with_its_page_names_a_test_that_exists(place, note):
+    if note.startswith("not run: "):
+        pytest.skip(f"{place}: {note}")
+    file, test = note.removeprefix("tested by ").split("::")
+    assert re.search(rf"^def {test}\(", (ROOT / file).read_text(), re.MULTILINE)
+
+
+def test_an_example_that_lacks_something_is_reported_and_the_rest_still_run(clusters):
+    page = Page(TUTORIAL, clusters(fsync="off"), has_pgvector=False)
+    page.text = "<!-- needs pgvector -->\n```sql\nwrong\n```\n```sql\nCREATE TABLE ran (n int)\n```"
+    with pytest.raises(pytest.skip.Exception, match=r"tutorial\.md:2: needs pgvector"):
+        page.run()
+    assert page.db("TABLE ran") == []
+
+
+def test_the_tutorial_builds_a_chat_that_sends_its_history_to_a_model(clusters):
+    sent = []
+
+    class Model(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent.extend(
+                json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+            )
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(b'{"choices": [{"message": {"content": "Ada."}}]}')
+
+    page = Page(TUTORIAL, clusters(fsync="off"), has_pgvector=False)
+    with HTTPServer(("127.0.0.1", 0), Model) as endpoint:
+        page.environment = {
+            "CHAT_DATABASE": page.server.dsn("app", "chatbot"),
+            "CHAT_MODEL": "any",
+            "OPENAI_API_KEY": "none",
+            "OPENAI_BASE_URL": f"http://127.0.0.1:{endpoint.server_port}",
+            "no_proxy": "127.0.0.1",
+        }
+        in_background(endpoint.serve_forever)
+        try:
+            page.run()
+        finally:
+            endpoint.shutdown()
+    asked = [message["content"] for message in sent if message["role"] == "user"]
+    assert asked == ["My name is Ada.", "What is my name?", "Tell me my name again."]
+    assert page.output.split()[-1] == "6"
+    assert page.db("TABLE conversation_tutorial") == []
 
 
 def test_a_live_n8n_table_moves_behind_a_view_and_loses_no_message(clusters):
