@@ -1,6 +1,7 @@
 """A client's options, and the ways in which its methods call a SQL function."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from psycopg import AsyncConnection
@@ -41,8 +42,9 @@ class AsyncBase:
 
     async def _all(self, kind: type[Row], function: str, /, **arguments: object) -> list[Row]:
         """Fields are filled by column name. A column that a later release adds is left out."""
-        rows = await self._connections.rows(function, arguments)
-        return [kind._make(map(row.__getitem__, kind._fields)) for row in rows]
+        columns, rows = await self._connections.result(function, arguments)
+        fields = [map(itemgetter(columns.index(name)), rows) for name in kind._fields]
+        return list(map(kind._make, zip(*fields, strict=True)))
 
     async def _first(self, kind: type[Row], function: str, /, **arguments: object) -> Row | None:
         rows = await self._all(kind, function, **arguments)
@@ -50,8 +52,8 @@ class AsyncBase:
 
     async def _value(self, kind: type[Value], function: str, /, **arguments: object) -> Value:
         """A function's one value, or a procedure's last notice. `kind` is for type checkers."""
-        rows = await self._connections.rows(function, arguments)
-        return cast(Value, next(iter(rows[-1].values())) if rows else "")
+        _, rows = await self._connections.result(function, arguments)
+        return cast(Value, rows[-1][0] if rows else "")
 
     async def _do(self, function: str, /, **arguments: object) -> None:
-        await self._connections.rows(function, arguments)
+        await self._connections.result(function, arguments)

@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg import AsyncConnection, AsyncRawCursor
 from psycopg.pq import TransactionStatus
-from psycopg.rows import dict_row, scalar_row
+from psycopg.rows import scalar_row, tuple_row
 
 from pg_chat_memory._calls import Call, call
 from pg_chat_memory._concurrency import AsyncLock, async_accepts_pool
 from pg_chat_memory._driver import checked_dsn, is_alive, typed_error
 from pg_chat_memory.errors import NotSetUp
 
-Rows = list[dict[str, Any]]
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
 
 
 class AsyncConnections:
@@ -52,7 +55,7 @@ class AsyncConnections:
         if self._dsn is not None and self._connection is not None and self._pid == os.getpid():
             await self._connection.close()
 
-    async def rows(self, function: str, arguments: Mapping[str, Any]) -> Rows:
+    async def result(self, function: str, arguments: Mapping[str, Any]) -> Result:
         """The function's rows or, for a procedure, its notices."""
         wanted = call(self._schema, function, arguments)
         try:
@@ -63,7 +66,7 @@ class AsyncConnections:
         except psycopg.Error as error:
             raise typed_error(error) from None
 
-    async def _on_single(self, wanted: Call) -> Rows:
+    async def _on_single(self, wanted: Call) -> Result:
         """Reconnects before a call, never after one: a write that failed may have been stored."""
         if self._dsn is not None and self._pid != os.getpid():
             # After a fork, the lock and the socket are the parent's, and are left to it.
@@ -76,7 +79,7 @@ class AsyncConnections:
                 )
             return await self._with_keys(self._connection, wanted)
 
-    async def _on_lent(self, connection: AsyncConnection[Any], wanted: Call) -> Rows:
+    async def _on_lent(self, connection: AsyncConnection[Any], wanted: Call) -> Result:
         """The pool commits when it gets the connection back, but a procedure commits itself."""
         if connection.autocommit or not wanted.is_procedure:
             return await self._with_keys(connection, wanted)
@@ -87,7 +90,7 @@ class AsyncConnections:
             if not connection.closed:
                 await connection.set_autocommit(False)
 
-    async def _with_keys(self, connection: AsyncConnection[Any], wanted: Call) -> Rows:
+    async def _with_keys(self, connection: AsyncConnection[Any], wanted: Call) -> Result:
         if connection not in self._behind_pooler:
             # A pooler makes up the process id that it announces. Behind one nothing is prepared,
             # since the next transaction may get another backend.
@@ -109,13 +112,13 @@ class AsyncConnections:
     def _unlock(self, keys: object, scope: str) -> Call:
         return call(self._schema, "unlock", {"keys": keys, "scope": scope})
 
-    async def _unlocked(self, connection: AsyncConnection[Any], wanted: Call, scope: str) -> Rows:
+    async def _unlocked(self, connection: AsyncConnection[Any], wanted: Call, scope: str) -> Result:
         await self._execute(connection, self._unlock(self._keys, scope))
         return await self._execute(connection, wanted)
 
     async def _unlocked_across_commits(
         self, connection: AsyncConnection[Any], wanted: Call
-    ) -> Rows:
+    ) -> Result:
         if self._behind_pooler[connection]:
             raise NotSetUp(
                 "behind a pooler, a procedure would leave the keys to the next client",
@@ -127,20 +130,22 @@ class AsyncConnections:
             if not connection.closed:
                 await self._execute(connection, self._unlock({}, "connection"))
 
-    async def _execute(self, connection: AsyncConnection[Any], wanted: Call) -> Rows:
-        notices: Rows = []
+    async def _execute(self, connection: AsyncConnection[Any], wanted: Call) -> Result:
+        notices: list[tuple[Any, ...]] = []
 
         def listen(notice: psycopg.errors.Diagnostic) -> None:
-            notices.append({"notice": notice.message_primary})
+            notices.append((notice.message_primary,))
             if self._on_notice:
                 self._on_notice(notice.message_primary or "")
 
         # Not the connection's own cursor class, which may paste values into the statement.
-        cursor = AsyncRawCursor(connection, row_factory=dict_row)
+        cursor = AsyncRawCursor(connection, row_factory=tuple_row)
         prepare = False if self._behind_pooler[connection] else None
         connection.add_notice_handler(listen)
         try:
             await cursor.execute(wanted.statement, wanted.values, prepare=prepare, binary=True)
         finally:
             connection.remove_notice_handler(listen)
-        return notices if wanted.is_procedure else await cursor.fetchall()
+        if wanted.is_procedure:
+            return Result(["notice"], notices)
+        return Result([each.name for each in cursor.description or ()], await cursor.fetchall())

@@ -3,20 +3,23 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg import Connection, RawCursor
 from psycopg.pq import TransactionStatus
-from psycopg.rows import dict_row, scalar_row
+from psycopg.rows import scalar_row, tuple_row
 
 from pg_chat_memory._calls import Call, call
 from pg_chat_memory._concurrency import Lock, accepts_pool
 from pg_chat_memory._driver import checked_dsn, is_alive, typed_error
 from pg_chat_memory.errors import NotSetUp
 
-Rows = list[dict[str, Any]]
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
 
 
 class Connections:
@@ -53,7 +56,7 @@ class Connections:
         if self._dsn is not None and self._connection is not None and self._pid == os.getpid():
             self._connection.close()
 
-    def rows(self, function: str, arguments: Mapping[str, Any]) -> Rows:
+    def result(self, function: str, arguments: Mapping[str, Any]) -> Result:
         """The function's rows or, for a procedure, its notices."""
         wanted = call(self._schema, function, arguments)
         try:
@@ -64,7 +67,7 @@ class Connections:
         except psycopg.Error as error:
             raise typed_error(error) from None
 
-    def _on_single(self, wanted: Call) -> Rows:
+    def _on_single(self, wanted: Call) -> Result:
         """Reconnects before a call, never after one: a write that failed may have been stored."""
         if self._dsn is not None and self._pid != os.getpid():
             # After a fork, the lock and the socket are the parent's, and are left to it.
@@ -77,7 +80,7 @@ class Connections:
                 )
             return self._with_keys(self._connection, wanted)
 
-    def _on_lent(self, connection: Connection[Any], wanted: Call) -> Rows:
+    def _on_lent(self, connection: Connection[Any], wanted: Call) -> Result:
         """The pool commits when it gets the connection back, but a procedure commits itself."""
         if connection.autocommit or not wanted.is_procedure:
             return self._with_keys(connection, wanted)
@@ -88,7 +91,7 @@ class Connections:
             if not connection.closed:
                 connection.set_autocommit(False)
 
-    def _with_keys(self, connection: Connection[Any], wanted: Call) -> Rows:
+    def _with_keys(self, connection: Connection[Any], wanted: Call) -> Result:
         if connection not in self._behind_pooler:
             # A pooler makes up the process id that it announces. Behind one nothing is prepared,
             # since the next transaction may get another backend.
@@ -110,11 +113,11 @@ class Connections:
     def _unlock(self, keys: object, scope: str) -> Call:
         return call(self._schema, "unlock", {"keys": keys, "scope": scope})
 
-    def _unlocked(self, connection: Connection[Any], wanted: Call, scope: str) -> Rows:
+    def _unlocked(self, connection: Connection[Any], wanted: Call, scope: str) -> Result:
         self._execute(connection, self._unlock(self._keys, scope))
         return self._execute(connection, wanted)
 
-    def _unlocked_across_commits(self, connection: Connection[Any], wanted: Call) -> Rows:
+    def _unlocked_across_commits(self, connection: Connection[Any], wanted: Call) -> Result:
         if self._behind_pooler[connection]:
             raise NotSetUp(
                 "behind a pooler, a procedure would leave the keys to the next client",
@@ -126,20 +129,22 @@ class Connections:
             if not connection.closed:
                 self._execute(connection, self._unlock({}, "connection"))
 
-    def _execute(self, connection: Connection[Any], wanted: Call) -> Rows:
-        notices: Rows = []
+    def _execute(self, connection: Connection[Any], wanted: Call) -> Result:
+        notices: list[tuple[Any, ...]] = []
 
         def listen(notice: psycopg.errors.Diagnostic) -> None:
-            notices.append({"notice": notice.message_primary})
+            notices.append((notice.message_primary,))
             if self._on_notice:
                 self._on_notice(notice.message_primary or "")
 
         # Not the connection's own cursor class, which may paste values into the statement.
-        cursor = RawCursor(connection, row_factory=dict_row)
+        cursor = RawCursor(connection, row_factory=tuple_row)
         prepare = False if self._behind_pooler[connection] else None
         connection.add_notice_handler(listen)
         try:
             cursor.execute(wanted.statement, wanted.values, prepare=prepare, binary=True)
         finally:
             connection.remove_notice_handler(listen)
-        return notices if wanted.is_procedure else cursor.fetchall()
+        if wanted.is_procedure:
+            return Result(["notice"], notices)
+        return Result([each.name for each in cursor.description or ()], cursor.fetchall())
