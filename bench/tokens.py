@@ -10,7 +10,7 @@ from pathlib import Path
 import tiktoken
 from tokenizers import Tokenizer
 
-from chat_memory.core.tokens import of_text
+from chat_memory.core.window.tokens import of_text
 
 _PIECE = 480
 _PIECES = 500

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from chat_memory.core import tokens
+from chat_memory.core.window import tokens
 from database import call, result, said
 
 RULES = said("system", "rules")

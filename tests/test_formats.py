@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from chat_memory.core import external, payload
 from chat_memory.core.errors import Failure
-from chat_memory.core.keyring import Key, KeyRing, parse_keys
+from chat_memory.core.keys import external, payload
+from chat_memory.core.keys.keyring import Key, KeyRing, parse_keys
 from database import SECRET
 from test_values import VECTORS
 

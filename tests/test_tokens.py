@@ -7,7 +7,7 @@ import llama_index.core
 import pytest
 import tiktoken
 
-from chat_memory.core import tokens
+from chat_memory.core.window import tokens
 from database import call
 
 SAMPLES = {

@@ -34,7 +34,7 @@ def start(folder: str, version: str) -> Callable[..., object]:
 
         if version != VERSION:
             raise ImportError(f"it is version {VERSION}")
-        from chat_memory.core import cipher
+        from chat_memory.core.keys import cipher
         from chat_memory.entry import Entry
 
         cipher.warm_up()

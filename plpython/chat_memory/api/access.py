@@ -1,11 +1,12 @@
 """Granting and revoking access to a bucket."""
 
 from chat_memory.core import arguments
+from chat_memory.core.buckets.tables import ACCESS
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
-from chat_memory.core.names import quote
-from chat_memory.core.tables import ACCESS
-from chat_memory.store import access, db, schema
-from chat_memory.store.bucket import open_bucket
+from chat_memory.core.quoting import quote
+from chat_memory.store import db
+from chat_memory.store.buckets import privileges, schema
+from chat_memory.store.buckets.bucket import open_bucket
 
 
 def _role(grantee: str | None) -> str:
@@ -18,7 +19,7 @@ def _role(grantee: str | None) -> str:
     )
     if role is None:
         raise Failure(BAD_ARGUMENT, f'role "{(grantee or "")[:63]}" does not exist')
-    if role == access.owner():
+    if role == privileges.owner():
         raise Failure(BAD_ARGUMENT, "the extension's owner always has every access")
     return role
 
@@ -30,7 +31,7 @@ def grant(bucket: str | None, grantee: str | None, level: str | None) -> None:
     def work() -> None:
         schema.lock(opened)
         schema.mend_access(opened)
-        access.grant(opened, role, chosen)
+        privileges.grant(opened, role, chosen)
 
     db.as_owner(work)
     if not db.value(
@@ -47,13 +48,13 @@ def revoke(bucket: str | None, grantee: str | None) -> None:
     def work() -> None:
         schema.lock(opened)
         schema.mend_access(opened)
-        access.revoke(opened, role)
+        privileges.revoke(opened, role)
 
     db.as_owner(work)
 
 
 def undo_default_privileges(bucket: str) -> None:
-    if roles := access.undo_default_privileges(schema.unregistered(bucket, "off")):
+    if roles := privileges.undo_default_privileges(schema.unregistered(bucket, "off")):
         db.warning(
             f'default privileges do not apply to bucket "{bucket}", so {", ".join(roles)} '
             "will have only the access that the rest of this restore or memory_grant gives"

@@ -1,10 +1,11 @@
 """Creating, adopting, listing and dropping buckets."""
 
 from chat_memory.core import arguments
+from chat_memory.core.buckets.tables import MESSAGES, MODES, TABLES, Row
 from chat_memory.core.errors import BAD_ARGUMENT, NO_TABLE, NOT_ALLOWED, Failure
-from chat_memory.core.tables import MESSAGES, MODES, TABLES, Row
-from chat_memory.store import access, adoption, db, formats, schema
-from chat_memory.store.bucket import Bucket, gate, open_bucket
+from chat_memory.store import db
+from chat_memory.store.buckets import adoption, formats, privileges, schema
+from chat_memory.store.buckets.bucket import Bucket, gate, open_bucket
 
 
 def create_bucket(bucket: str | None, encryption: str | None) -> str:
@@ -30,9 +31,9 @@ def _create(bucket: Bucket, admin: str) -> bool:
         bucket.ring.active()
     for table in TABLES:
         schema.create_table(bucket, table)
-    access.close_gates(bucket)
+    privileges.close_gates(bucket)
     schema.set_mode(bucket, bucket.encryption)
-    access.make_admin(bucket, admin)
+    privileges.make_admin(bucket, admin)
     return True
 
 
@@ -83,8 +84,8 @@ def _adopt(bucket: Bucket, former_owner: str, time_zone: str) -> None:
         formats.upgrade(bucket)
     else:
         adoption.convert_companion_table(bucket, time_zone)
-    access.close_gates(bucket)
-    access.make_admin(bucket, former_owner)
+    privileges.close_gates(bucket)
+    privileges.make_admin(bucket, former_owner)
 
 
 def drop_bucket(bucket: str | None, confirm: bool | None) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from chat_memory import VERSION
 from chat_memory.core.errors import NOT_ALLOWED, Failure, Finding
-from chat_memory.core.keyring import EXTERNAL, SET_UP_HINT, KeyRing
-from chat_memory.store import db, health, keys
-from chat_memory.store.bucket import every_bucket
+from chat_memory.core.keys.keyring import EXTERNAL, SET_UP_HINT, KeyRing
+from chat_memory.store import db
+from chat_memory.store.buckets import health
+from chat_memory.store.buckets.bucket import every_bucket
+from chat_memory.store.keys import key_state
 
 # A setting, the values at which it records nothing that callers send, and what else it does.
 _LOG_SETTINGS = {
@@ -43,8 +45,8 @@ def _version() -> Finding:
 
 
 def _keys() -> Iterator[Finding]:
-    state = keys.state()
-    ring, path = keys.ring(state), state["key_file"]
+    state = key_state.state()
+    ring, path = key_state.ring(state), state["key_file"]
     try:
         inventory = ring.inventory()
     except Failure as failure:
@@ -87,7 +89,7 @@ def _newer_keys(ring: KeyRing) -> Iterator[Finding]:
 
 
 def _buckets() -> Iterator[Finding]:
-    for bucket in every_bucket(keys.ring()):
+    for bucket in every_bucket(key_state.ring()):
         try:
             yield from health.examine(bucket)
         except Failure as failure:

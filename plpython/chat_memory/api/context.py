@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from chat_memory.core import arguments, jsontext, limits, window
+from chat_memory.core import arguments, jsontext, limits
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import TOO_LARGE, Failure
-from chat_memory.core.message import NATIVE, Json, to_json
-from chat_memory.core.tables import Row
-from chat_memory.store import db, reader, selection, summaries
-from chat_memory.store.bucket import Bucket, open_bucket
-from chat_memory.store.selection import Position, Selection
+from chat_memory.core.messages.message import NATIVE, Json, to_json
+from chat_memory.core.window import choice
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.messages import reader, selection, summaries
+from chat_memory.store.messages.selection import Position, Selection
 
 _FIRST_PAGE = 64
 _LARGEST_PAGE = 1024
@@ -66,7 +68,7 @@ def context(
     limit = arguments.count(max_messages, "max_messages")
     if max_tokens is not None:
         arguments.count(max_tokens, "max_tokens", 2**31 - 1)
-    budget = window.Budget(limit, max_tokens)
+    budget = choice.Budget(limit, max_tokens)
 
     opening = _opening(opened, chat, limit)
     head = [_message(row) for row in opening]
@@ -81,6 +83,6 @@ def context(
         return next(map(_message, reader.read(opened, chat.also("role = 'user'"), 1)), None)
 
     history = _newest_first(opened, chat, min(limit, _FIRST_PAGE), max_tokens is not None)
-    result = jsontext.dump(head + window.choose(history, budget, newest_user))
+    result = jsontext.dump(head + choice.choose(history, budget, newest_user))
     limits.check_result(limits.utf8_size(result))
     return result

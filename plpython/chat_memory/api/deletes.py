@@ -1,8 +1,9 @@
 """The four deletes."""
 
 from chat_memory.core import arguments
-from chat_memory.store import db, eraser, reader, selection
-from chat_memory.store.bucket import open_bucket
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.store.messages import eraser, reader, selection
 
 
 def delete_oldest(

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from chat_memory.core import detection, jsontext, payload, source_queries
+from chat_memory.core import jsontext
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, UNDECRYPTABLE, Failure
-from chat_memory.core.layout import Layout, resolve, shown
-from chat_memory.core.names import literal, quote
-from chat_memory.core.source import Mapping, Source
-from chat_memory.core.tables import Row
-from chat_memory.store import db, sources
+from chat_memory.core.keys import payload
+from chat_memory.core.mapped import detection, selects
+from chat_memory.core.mapped.layout import Layout, resolve, shown
+from chat_memory.core.mapped.relation import Mapping, Relation
+from chat_memory.core.quoting import literal, quote
+from chat_memory.store import db
+from chat_memory.store.mapped import user_tables
 
 _SAMPLE = 1000
 _SAMPLE_FOR_PRESETS = 50
@@ -29,14 +32,14 @@ class Line(NamedTuple):
 
 
 def describe(source: str | None, *mapping: Any) -> list[Line]:
-    table, given = sources.look_up(source), sources.mapping(mapping)
+    table, given = user_tables.look_up(source), user_tables.mapping(mapping)
     return db.read_only(lambda: list(_report(table, given)))
 
 
-def _report(source: Source, given: Mapping) -> Iterator[Line]:
-    mapping = _suggest(source, given)
+def _report(relation: Relation, given: Mapping) -> Iterator[Line]:
+    mapping = _suggest(relation, given)
     try:
-        layout = resolve(source, mapping)
+        layout = resolve(relation, mapping)
     except Failure as failure:
         if failure.code != BAD_ARGUMENT:
             raise
@@ -44,10 +47,10 @@ def _report(source: Source, given: Mapping) -> Iterator[Line]:
             yield Line("problem", "no column looks like the role", "Pass role_column.")
         else:
             yield Line("problem", failure.message, failure.hint)
-        yield Line("columns", ", ".join(f"{each.name} {each.type}" for each in source.columns))
+        yield Line("columns", ", ".join(f"{each.name} {each.type}" for each in relation.columns))
         return
     yield from _choices(layout, given, mapping)
-    rows = list(sources.rows(source_queries.sample(layout, _SAMPLE)))
+    rows = list(user_tables.rows(selects.sample(layout, _SAMPLE)))
     encrypted = any(payload.key_id((row["content"] or "").strip('"')) for row in rows)
     found = Counter(_role(layout, row) for row in rows)
     unmapped = [value for value in found if value not in layout.roles]
@@ -61,23 +64,23 @@ def _report(source: Source, given: Mapping) -> Iterator[Line]:
     yield _index(layout)
 
 
-def _suggest(source: Source, given: Mapping) -> Mapping:
+def _suggest(relation: Relation, given: Mapping) -> Mapping:
     """Fill in what a load would insist on being told."""
     if given.layout is not None:
         return given
     if given.role_column is None:
-        for name in detection.fitting_presets(source):
-            if _reads_well(resolve(source, given._replace(layout=name))):
+        for name in detection.fitting_presets(relation):
+            if _reads_well(resolve(relation, given._replace(layout=name))):
                 return given._replace(layout=name)
     return given._replace(
-        role_column=given.role_column or detection.guess_role(source),
-        session_column=given.session_column or detection.guess_session(source),
+        role_column=given.role_column or detection.guess_role(relation),
+        session_column=given.session_column or detection.guess_session(relation),
     )
 
 
 def _reads_well(layout: Layout) -> bool:
     turns = []
-    for row in list(sources.rows(source_queries.sample(layout, _SAMPLE_FOR_PRESETS))):
+    for row in list(user_tables.rows(selects.sample(layout, _SAMPLE_FOR_PRESETS))):
         try:
             turns.append(layout.turn(row["role"], row["content"], None))
         except Failure as failure:
@@ -132,7 +135,9 @@ def _call(
         values.update(user_id="<user id>", field=layout.field or "<field>")
         notes.append("The content is encrypted: fill in user_id and field.")
     named = [f"{name} => {_constant(value)}" for name, value in values.items() if value is not None]
-    call = f"SELECT * FROM memory_load_mapped({', '.join([literal(layout.source.name), *named])});"
+    call = (
+        f"SELECT * FROM memory_load_mapped({', '.join([literal(layout.relation.name), *named])});"
+    )
     return Line("call", call, " ".join(notes) or None)
 
 
@@ -151,9 +156,9 @@ def _constant(value: str | tuple[str, ...]) -> str:
 
 def _index(layout: Layout) -> Line:
     columns = ", ".join(quote(each.name) for each in (layout.session, layout.order) if each)
-    if not layout.source.stored:
+    if not layout.relation.stored:
         return Line("index", None, f"the table behind it should have one on ({columns})")
-    if source_queries.has_index(layout):
+    if selects.has_index(layout):
         return Line("index", None, f"one on ({columns}) exists")
-    statement = f"CREATE INDEX ON {layout.source.name} ({columns});"
+    statement = f"CREATE INDEX ON {layout.relation.name} ({columns});"
     return Line("index", statement, "without it, a load reads more rows than it returns")

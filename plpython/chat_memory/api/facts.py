@@ -4,11 +4,13 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from chat_memory.core import arguments, limits
-from chat_memory.core.embedding import Embedding, parse
+from chat_memory.core.buckets.embedding import Embedding, parse
+from chat_memory.core.buckets.tables import FACTS, Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_SET_UP, Failure
-from chat_memory.core.tables import FACTS, Row
-from chat_memory.store import db, formats, schema, selection, writer
-from chat_memory.store.bucket import Bucket, open_bucket
+from chat_memory.store import db
+from chat_memory.store.buckets import formats, schema
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.messages import selection, writer
 
 _COLUMNS = "id, user_id, fact, created_at, encrypted"
 _ANY_SIZE = -1

@@ -8,15 +8,21 @@ from operator import itemgetter
 from typing import Any
 from zlib import crc32
 
-from chat_memory.core import arguments, jsontext, langchain, limits, source_queries
+from chat_memory.core import arguments, jsontext, limits
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
-from chat_memory.core.keyring import KeyRing
-from chat_memory.core.layout import Decrypt, Layout, as_text, resolve
-from chat_memory.core.message import Message, from_json
-from chat_memory.core.source import Source
-from chat_memory.core.tables import Row
-from chat_memory.store import batches, db, keys, schema, sources, writer
-from chat_memory.store.bucket import Bucket, open_bucket
+from chat_memory.core.keys.keyring import KeyRing
+from chat_memory.core.mapped import selects
+from chat_memory.core.mapped.layout import Decrypt, Layout, as_text, resolve
+from chat_memory.core.mapped.relation import Relation
+from chat_memory.core.messages import langchain
+from chat_memory.core.messages.message import Message, from_json
+from chat_memory.store import batches, db
+from chat_memory.store.buckets import schema
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.keys import key_state
+from chat_memory.store.mapped import user_tables
+from chat_memory.store.messages import writer
 
 _KEY = "import:"
 
@@ -24,15 +30,15 @@ _KEY = "import:"
 def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
     *mapping, user_column, batch_size = options
     size = arguments.count(batch_size, "batch_size", limits.BATCH_MESSAGES)
-    table = sources.look_up(source)
+    table = user_tables.look_up(source)
     name = _check_target(bucket, table)
-    layout = resolve(table, sources.mapping(mapping), user_column)
+    layout = resolve(table, user_tables.mapping(mapping), user_column)
     user = None if user_column is None else table.column(user_column)
-    ring = keys.ring_for_decrypting_values() if layout.field else None
-    (total,) = [row["count"] for row in sources.rows(source_queries.count(layout))]
+    ring = key_state.ring_for_decrypting_values() if layout.field else None
+    (total,) = [row["count"] for row in user_tables.rows(selects.count(layout))]
     counts: Counter[str] = Counter()
 
-    with closing(sources.cursor(source_queries.everything(layout, user))) as cursor:
+    with closing(user_tables.cursor(selects.everything(layout, user))) as cursor:
         drafts = _drafts(layout, cursor.rows(), ring, user is not None)
 
         def batch() -> int | None:
@@ -56,7 +62,7 @@ def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
     )
 
 
-def _check_target(bucket: str | None, source: Source) -> str:
+def _check_target(bucket: str | None, source: Relation) -> str:
     with batches.own_settings():
         opened = open_bucket(bucket, "write")
         if source.name in (db.value("SELECT $1::regclass", opened.table()), *schema.views(opened)):
@@ -112,7 +118,7 @@ def _drafts(
     under that key from the source's name. Rows that the table cannot tell apart are counted
     within their role.
     """
-    origin = crc32(layout.source.name.encode()) >> 1
+    origin = crc32(layout.relation.name.encode()) >> 1
     previous = None
     repeats: Counter[str] = Counter()
     for number, row in enumerate(rows, 1):
@@ -121,11 +127,11 @@ def _drafts(
             user_id = arguments.identifier(row["user"], "the user") if has_user else chat_id
             thread_id = chat_id if layout.session else ""
             message = _message(
-                layout, row, sources.decrypter(ring, user_id, thread_id, layout.field)
+                layout, row, user_tables.decrypter(ring, user_id, thread_id, layout.field)
             )
         except Failure as failure:
-            key = f" ({', '.join(row['identity'])})" if layout.source.primary_key else ""
-            raise failure.at(f"row {number}{key} of {layout.source.name}") from None
+            key = f" ({', '.join(row['identity'])})" if layout.relation.primary_key else ""
+            raise failure.at(f"row {number}{key} of {layout.relation.name}") from None
         if message is None:
             yield None
             continue

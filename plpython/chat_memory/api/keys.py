@@ -4,8 +4,9 @@ import os
 import re
 
 from chat_memory.core import arguments, limits
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, Failure
-from chat_memory.core.keyring import (
+from chat_memory.core.keys.keyring import (
     EXTERNAL,
     KEY_ID,
     KEY_ID_RULE,
@@ -14,8 +15,8 @@ from chat_memory.core.keyring import (
     Keys,
     parse_keys,
 )
-from chat_memory.core.tables import Row
-from chat_memory.store import db, keyfile, keys, proofs
+from chat_memory.store import db
+from chat_memory.store.keys import key_state, keyfile, proofs
 
 
 def _key_id(value: str | None) -> str:
@@ -32,8 +33,8 @@ def set_key_file(path: str | None) -> None:
             "the key file needs an absolute path outside the data directory",
             "Backups of the data directory must not hold it.",
         )
-    keys.lock_state()
-    keys.set_file(path)
+    key_state.lock_state()
+    key_state.set_file(path)
     ring = _recovered_ring()
     for key_id, key in ring.from_file().items():
         ring.check(key_id, key)
@@ -42,8 +43,8 @@ def set_key_file(path: str | None) -> None:
 
 
 def _recovered_ring() -> KeyRing:
-    proofs.recover(keys.ring(keys.lock_state()))
-    return keys.ring()
+    proofs.recover(key_state.ring(key_state.lock_state()))
+    return key_state.ring()
 
 
 def _missing_keys(ring: KeyRing, path: str, named: bool) -> str | None:
@@ -72,10 +73,10 @@ def _missing_keys(ring: KeyRing, path: str, named: bool) -> str | None:
 def create_key(key_id: str | None) -> str:
     db.require_superuser()
     wanted = None if key_id is None else _key_id(key_id)
-    state = keys.lock_state()
+    state = key_state.lock_state()
     if state["key_file"] is None:
         raise Failure(BAD_KEY, "no key file is set", SET_UP_HINT)
-    ring = keys.ring(state)
+    ring = key_state.ring(state)
     danger = _missing_keys(ring, state["key_file"], named=wanted is not None)
 
     def choose_id(in_file: Keys) -> str:
@@ -90,7 +91,7 @@ def create_key(key_id: str | None) -> str:
     created, key = keyfile.add(state["key_file"], choose_id)
     external = created.startswith(EXTERNAL)
     first = ring.active_id is None and not external
-    keys.register(created, key, activate=first)
+    key_state.register(created, key, activate=first)
     if danger:
         db.warning(danger)
     else:
@@ -112,12 +113,12 @@ def activate_key(key_id: str | None) -> None:
             f'the secret of key "{chosen}" is shorter than {limits.SECRET_BYTES} bytes',
             "It can still decrypt. Make a stronger one with memory_create_key.",
         )
-    keys.register(chosen, key, activate=True)
+    key_state.register(chosen, key, activate=True)
 
 
 def list_keys() -> list[Row]:
     db.require_superuser()
-    ring = keys.ring()
+    ring = key_state.ring()
     return [
         {
             "key_id": key_id,
@@ -133,7 +134,7 @@ def unlock(document: str | None, scope: str | None) -> None:
     chosen = arguments.choice(scope, "scope", ("transaction", "connection"))
     text = arguments.required(document, "keys")
     limits.check_text(text, limits.KEYS_BYTES, "the argument keys")
-    given, ring = parse_keys(text.encode(), "the argument keys"), keys.ring()
+    given, ring = parse_keys(text.encode(), "the argument keys"), key_state.ring()
     for key_id, key in given.items():
         ring.check(key_id, key)
-    keys.unlock(given, chosen)
+    key_state.unlock(given, chosen)

@@ -5,28 +5,31 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from chat_memory.core import arguments, limits, source_queries
+from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
-from chat_memory.core.layout import Decrypt, Layout, resolve
-from chat_memory.core.source import Mapping, Source
-from chat_memory.core.source_queries import Query
-from chat_memory.store import db, keys, sources
+from chat_memory.core.mapped import selects
+from chat_memory.core.mapped.layout import Decrypt, Layout, resolve
+from chat_memory.core.mapped.relation import Mapping, Relation
+from chat_memory.core.mapped.selects import Query
+from chat_memory.store import db
+from chat_memory.store.keys import key_state
+from chat_memory.store.mapped import user_tables
 
 Turn = tuple[str, str]
 
 
 @lru_cache(maxsize=64)
-def _plan(source: Source, given: Mapping) -> tuple[Layout, list[Query]]:
+def _plan(source: Relation, given: Mapping) -> tuple[Layout, list[Query]]:
     layout = resolve(source, given)
-    return layout, source_queries.newest(layout)
+    return layout, selects.newest(layout)
 
 
 def load_mapped(source: str | None, *options: Any) -> list[Turn]:
     *mapping, session_id, user_id, max_messages = options
     limit = arguments.count(max_messages, "max_messages", limits.MAPPED_MESSAGES)
-    given = sources.mapping(mapping)
-    layout, queries = _plan(sources.look_up(source), given)
+    given = user_tables.mapping(mapping)
+    layout, queries = _plan(user_tables.look_up(source), given)
     if (layout.session is None) != (session_id is None) or session_id == "":
         raise Failure(
             BAD_ARGUMENT,
@@ -35,8 +38,8 @@ def load_mapped(source: str | None, *options: Any) -> list[Turn]:
         )
     if user_id == "" or (given.field if user_id is None else layout.field is None):
         raise Failure(BAD_ARGUMENT, "field and a user_id that is not empty go together")
-    ring = keys.ring_for_decrypting_values() if user_id else None
-    decrypt = sources.decrypter(ring, user_id, session_id or "", layout.field)
+    ring = key_state.ring_for_decrypting_values() if user_id else None
+    decrypt = user_tables.decrypter(ring, user_id, session_id or "", layout.field)
 
     session = [] if session_id is None else [session_id]
 
@@ -58,7 +61,7 @@ def _newest(
     while True:
         turns: list[Turn] = []
         seen = size = 0
-        with closing(sources.cursor(query, *session, limit)) as cursor:
+        with closing(user_tables.cursor(query, *session, limit)) as cursor:
             for chunk in cursor.chunks():
                 seen += len(chunk)
                 found = (layout.turn(row["role"], row["content"], decrypt) for row in chunk)

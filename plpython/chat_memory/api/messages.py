@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any
 
-from chat_memory.core import arguments, transcript
+from chat_memory.core import arguments
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
-from chat_memory.core.message import Message, from_text, parse_batch
-from chat_memory.core.tables import Row
-from chat_memory.store import eraser, reader, selection, writer
-from chat_memory.store.bucket import open_bucket
+from chat_memory.core.messages import transcript
+from chat_memory.core.messages.message import Message, from_text, parse_batch
+from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.store.messages import eraser, reader, selection, writer
 
 MemoryRow = tuple[Any, ...]
 _memory_row = itemgetter("id", "chat_id", "user_id", "message", "role", "created_at", "data")

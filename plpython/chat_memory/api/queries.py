@@ -5,9 +5,9 @@ from contextlib import closing
 from typing import Any
 
 from chat_memory.core import arguments, limits
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_ROLE, NO_COLUMN, TOO_LARGE, Failure
-from chat_memory.core.layout import SPEAKERS, reveal
-from chat_memory.core.tables import Row
+from chat_memory.core.mapped.layout import SPEAKERS, reveal
 from chat_memory.store import db
 
 _NO_CURSOR = "42P11"

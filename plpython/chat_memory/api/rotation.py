@@ -1,6 +1,7 @@
 """Modes, re-encryption and verification."""
 
-from chat_memory.core import arguments, jsontext, payload
+from chat_memory.core import arguments, jsontext
+from chat_memory.core.buckets.tables import MODES, TABLES, Row, Table
 from chat_memory.core.errors import (
     BAD_ARGUMENT,
     LOCK_NOT_AVAILABLE,
@@ -8,9 +9,10 @@ from chat_memory.core.errors import (
     UNDECRYPTABLE,
     Failure,
 )
-from chat_memory.core.tables import MODES, TABLES, Row, Table
-from chat_memory.store import batches, db, schema, sweep
-from chat_memory.store.bucket import Bucket, open_bucket
+from chat_memory.core.keys import payload
+from chat_memory.store import batches, db
+from chat_memory.store.buckets import schema, sweep
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
 
 _LISTED_FAILURES = 1000
 

@@ -1,11 +1,12 @@
 """Summaries and titles, and a user's list of chats."""
 
 from chat_memory.core import arguments, limits
+from chat_memory.core.buckets.tables import SUMMARIES, Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
-from chat_memory.core.tables import SUMMARIES, Row
-from chat_memory.store import db, reader, selection, summaries
-from chat_memory.store.bucket import Bucket, open_bucket
-from chat_memory.store.selection import Selection
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.messages import reader, selection, summaries
+from chat_memory.store.messages.selection import Selection
 
 KINDS = ("thread", "conversation", "title")
 

@@ -2,17 +2,19 @@
 
 from functools import partial
 
+from chat_memory.core.buckets.tables import FORMAT
 from chat_memory.core.errors import NO_TABLE, Failure
-from chat_memory.core.tables import FORMAT
-from chat_memory.store import batches, db, formats, keys, schema
-from chat_memory.store.bucket import Bucket, every_bucket
+from chat_memory.store import batches, db
+from chat_memory.store.buckets import formats, schema
+from chat_memory.store.buckets.bucket import Bucket, every_bucket
+from chat_memory.store.keys import key_state
 
 
 def upgrade() -> None:
     with batches.own_settings():
         db.require_superuser()
         _let_monitors_check()
-        old = [bucket for bucket in every_bucket(keys.ring()) if bucket.format < FORMAT]
+        old = [bucket for bucket in every_bucket(key_state.ring()) if bucket.format < FORMAT]
     missing = []
     for bucket in old:
         missing += batches.patiently(f'bucket "{bucket.name}"', partial(_upgrade, bucket))
@@ -38,7 +40,7 @@ def _upgrade(bucket: Bucket) -> list[str]:
 
 def _let_monitors_check() -> None:
     """The grant that the upgrade script may have had to leave out; see sql/privileges.sql."""
-    doctor = f"{keys.state()['schema']}.memory_check()"
+    doctor = f"{key_state.state()['schema']}.memory_check()"
     if not db.query(
         """SELECT 1 FROM pg_init_privs, aclexplode(initprivs)
            WHERE (classoid, objoid) = ('pg_proc'::regclass, $1::regprocedure)

@@ -3,9 +3,10 @@
 import json
 
 from chat_memory.core import arguments, jsontext, limits
-from chat_memory.core.tables import TABLES, Row, Table
-from chat_memory.store import db, eraser
-from chat_memory.store.bucket import Bucket, open_bucket
+from chat_memory.core.buckets.tables import TABLES, Row, Table
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.messages import eraser
 
 _JSON_COLUMNS = ("data", "embedding")
 

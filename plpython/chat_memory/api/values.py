@@ -1,10 +1,11 @@
 """Encryption of single values, for any table. A NULL value gives NULL."""
 
-from chat_memory.core import arguments, external, limits, payload
-from chat_memory.core.cipher import undecryptable
+from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
-from chat_memory.store import keys
+from chat_memory.core.keys import external, payload
+from chat_memory.core.keys.cipher import undecryptable
+from chat_memory.store.keys import key_state
 
 
 def _place(user_id: str | None, thread_id: str | None, field: str | None) -> tuple[str, str, str]:
@@ -34,7 +35,7 @@ def encrypt(
     if plaintext is None:
         return None
     place = _place(user_id, thread_id, field)
-    return payload.encrypt(keys.ring(), _plaintext(plaintext), *place)
+    return payload.encrypt(key_state.ring(), _plaintext(plaintext), *place)
 
 
 def decrypt(
@@ -45,7 +46,7 @@ def decrypt(
     place = _place(user_id, thread_id, field)
     if not payload.claims_encryption(value):
         return value
-    return storable(payload.decrypt(keys.ring(), _stored(value), *place))
+    return storable(payload.decrypt(key_state.ring(), _stored(value), *place))
 
 
 def reencrypt_value(
@@ -53,7 +54,7 @@ def reencrypt_value(
 ) -> str | None:
     if value is None:
         return None
-    place, ring = _place(user_id, thread_id, field), keys.ring()
+    place, ring = _place(user_id, thread_id, field), key_state.ring()
     if not payload.claims_encryption(value):
         return payload.encrypt(ring, _plaintext(value), *place)
     plaintext = payload.decrypt(ring, _stored(value), *place)
@@ -72,8 +73,12 @@ def key_id(value: str | None) -> str | None:
 
 
 def encrypt_external(plaintext: str | None, key: str | None) -> str | None:
-    return None if plaintext is None else external.encrypt(keys.ring(), _plaintext(plaintext), key)
+    return (
+        None
+        if plaintext is None
+        else external.encrypt(key_state.ring(), _plaintext(plaintext), key)
+    )
 
 
 def decrypt_external(value: str | None) -> str | None:
-    return None if value is None else storable(external.decrypt(keys.ring(), _stored(value)))
+    return None if value is None else storable(external.decrypt(key_state.ring(), _stored(value)))

@@ -1,12 +1,15 @@
 """Views that make a bucket look like the table of n8n or langchain-postgres."""
 
-from chat_memory.core import arguments, jsontext, langchain, limits
+from chat_memory.core import arguments, jsontext, limits
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
-from chat_memory.core.message import from_json, to_json
-from chat_memory.core.names import literal, quote
-from chat_memory.core.tables import Row
-from chat_memory.store import access, db, eraser, reader, schema, selection, writer
-from chat_memory.store.bucket import Bucket, open_bucket
+from chat_memory.core.messages import langchain
+from chat_memory.core.messages.message import from_json, to_json
+from chat_memory.core.quoting import literal, quote
+from chat_memory.store import db
+from chat_memory.store.buckets import privileges, schema
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.messages import eraser, reader, selection, writer
 
 
 def create_view(
@@ -59,8 +62,8 @@ def _create(bucket: Bucket, view: str, layout: str, pattern: str | None) -> None
         f"""CREATE OR REPLACE TRIGGER chat_memory INSTEAD OF INSERT OR UPDATE OR DELETE ON {view}
             FOR EACH ROW EXECUTE FUNCTION chat_memory.write_through_view({options})"""
     )
-    access.strip("TABLE", view)
-    access.open_view(view)
+    privileges.strip("TABLE", view)
+    privileges.open_view(view)
 
 
 def _user_id(session_id: str, pattern: str) -> str:

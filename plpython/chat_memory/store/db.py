@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import plpy
 
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, Failure
-from chat_memory.core.tables import Row
 from chat_memory.store import predecessor
 
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""What a bucket stores."""

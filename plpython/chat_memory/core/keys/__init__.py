@@ -1,0 +1,1 @@
+"""Secrets, ciphers and the formats of ciphertext."""

@@ -1,0 +1,1 @@
+"""Making sense of a chat table that a user already has."""

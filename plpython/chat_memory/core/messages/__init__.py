@@ -1,0 +1,1 @@
+"""A message, and the shapes in which it comes and goes."""

@@ -1,0 +1,1 @@
+"""Choosing the messages that a model gets."""

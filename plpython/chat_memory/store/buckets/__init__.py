@@ -1,0 +1,1 @@
+"""Opening a bucket, and the upkeep of its objects."""

@@ -1,0 +1,156 @@
+"""Taking over a table in place: one of the n8n companion nodes, or a former bucket."""
+
+from chat_memory.core.buckets.tables import MESSAGES, TABLES
+from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, NOT_ALLOWED, Failure
+from chat_memory.core.mapped.layout import shown
+from chat_memory.core.messages.message import ROLES
+from chat_memory.core.quoting import literal, quote
+from chat_memory.store import db
+from chat_memory.store.buckets import privileges, schema
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.keys import key_state, proofs
+
+_TEXT = ("text", "character varying")
+_ROLE = "lower(btrim(role))"
+_COMPANION = {
+    "id": ("integer", "bigint"),
+    "chat_id": _TEXT,
+    "user_id": _TEXT,
+    "message": _TEXT,
+    "role": _TEXT,
+    "created_at": ("timestamp without time zone", "timestamp with time zone"),
+}
+# Whatever holds an expression of the former owner's, which would run with others' rights.
+_FOREIGN_CODE = """
+    SELECT 'trigger ' || tgname AS name FROM pg_trigger
+        WHERE tgrelid = $1::regclass AND NOT tgisinternal
+    UNION ALL SELECT 'rule ' || rulename FROM pg_rewrite WHERE ev_class = $1
+    UNION ALL SELECT 'policy ' || polname FROM pg_policy WHERE polrelid = $1
+    UNION ALL SELECT 'constraint ' || conname FROM pg_constraint
+        WHERE conrelid = $1 AND contype NOT IN ('p', 'n') OR confrelid = $1
+    UNION ALL SELECT 'index ' || indexrelid::regclass FROM pg_index
+        WHERE indrelid = $1 AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
+    UNION ALL SELECT 'statistics ' || stxname FROM pg_statistic_ext WHERE stxrelid = $1
+    UNION ALL SELECT 'generated column ' || attname FROM pg_attribute
+        WHERE attrelid = $1 AND attgenerated <> ''
+    UNION ALL SELECT 'publication filter' FROM pg_publication_rel
+        WHERE prrelid = $1 AND prqual IS NOT NULL
+    UNION ALL SELECT 'inheritance' FROM pg_inherits WHERE $1 IN (inhrelid, inhparent)
+    UNION ALL SELECT 'a kind other than table' FROM pg_class WHERE oid = $1 AND relkind <> 'r'"""
+
+
+def column_types(relation: str) -> dict[str, str]:
+    rows = db.query(
+        """SELECT attname, atttypid::regtype::text AS type FROM pg_attribute
+           WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped""",
+        relation,
+    )
+    return {row["attname"]: row["type"] for row in rows}
+
+
+def convert_companion_table(bucket: Bucket, time_zone: str) -> None:
+    """Rewrite the table once into the standard shape. Run as the owner, with the table locked."""
+    name = bucket.table()
+    types = column_types(name)
+    sequence = "id" in types and db.value("SELECT pg_get_serial_sequence($1, 'id')", name)
+    if (
+        types.keys() != _COMPANION.keys()
+        or any(types[column] not in allowed for column, allowed in _COMPANION.items())
+        or not sequence
+    ):
+        raise Failure(
+            BAD_ARGUMENT,
+            f"{name} is neither a former bucket nor a table of the n8n companion nodes",
+            f"Those have a serial id and exactly the columns {', '.join(_COMPANION)}. "
+            "memory_import copies any other table.",
+        )
+    if foreign := [row["name"] for row in db.query(_FOREIGN_CODE, name)]:
+        raise Failure(
+            BAD_ARGUMENT,
+            f"{name} has objects that a bucket cannot take over: {', '.join(foreign)}",
+            "Drop them first, or copy the table with memory_import.",
+        )
+    odd = f"SELECT role FROM {name} WHERE ({_ROLE} = ANY ($1::text[])) IS NOT TRUE LIMIT 1"
+    for row in db.query(odd, list(ROLES)):
+        raise Failure(
+            BAD_ROLE,
+            f"{name} holds the role {shown(row['role'])}",
+            f"Roles are {', '.join(ROLES)}. Change the others with UPDATE first.",
+        )
+    time = "created_at"
+    if types[time] == "timestamp without time zone":
+        time += f" AT TIME ZONE {literal(time_zone)}"
+    _drop_companion_keys(bucket)
+    db.execute(f"ALTER TABLE {name} OWNER TO {quote(privileges.owner())}")
+    defaults = ", ".join(f"ALTER {column} DROP DEFAULT" for column in _COMPANION)
+    db.execute(f"ALTER TABLE {name} {defaults}")
+    texts = ("chat_id", "user_id", "message")
+    # A row without a time counts as oldest, as it does in a mapped load.
+    db.execute(
+        f"""ALTER TABLE {name} ALTER id TYPE bigint,
+                {", ".join(f"ALTER {each} TYPE text, ALTER {each} SET NOT NULL" for each in texts)},
+                ALTER role TYPE text USING {_ROLE}, ALTER role SET NOT NULL,
+                ALTER created_at TYPE timestamptz USING coalesce({time}, 'epoch'),
+                ALTER created_at SET DEFAULT clock_timestamp(), ALTER created_at SET NOT NULL,
+                ADD data text, ADD encrypted boolean NOT NULL DEFAULT false,
+                ADD idempotency_key text, ADD batch_position integer"""
+    )
+    db.execute(f"ALTER SEQUENCE {sequence} AS bigint")
+    db.query(
+        f"""SELECT setval($1::regclass, max(id)) FROM {name}
+            HAVING max(id) >= (SELECT last_value FROM {sequence})""",
+        sequence,
+    )
+    db.execute(f"ALTER SEQUENCE {sequence} RENAME TO {quote(MESSAGES.part('id', bucket.name))}")
+    schema.add_keys(bucket, MESSAGES)
+    privileges.strip("TABLE", name, "TRIGGER, REFERENCES")
+    for table in TABLES[1:]:
+        schema.create_table(bucket, table)
+
+
+def _drop_companion_keys(bucket: Bucket) -> None:
+    name = bucket.table()
+    indexes = db.query(
+        """SELECT indexrelid::regclass::text AS index, conname
+           FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
+           LEFT JOIN pg_constraint ON conindid = indexrelid AND contype = 'p'
+           WHERE indrelid = $1::regclass AND (indisprimary OR relname IN ($2::name, $3::name))""",
+        name,
+        f"idx_{bucket.name}_chat_user",
+        f"idx_{bucket.name}_created_at",
+    )
+    for row in indexes:
+        if row["conname"]:
+            db.execute(f"ALTER TABLE {name} DROP CONSTRAINT {quote(row['conname'])}")
+        else:
+            db.execute(f"DROP INDEX {row['index']}")
+
+
+def take_back(bucket: Bucket) -> str:
+    """Prove the keys of a former bucket by decrypting, and give the mode that its rows imply."""
+    key_state.lock_state()
+    for table in TABLES:
+        name = bucket.table(table)
+        trusted = db.value(
+            """SELECT rolsuper FROM pg_class JOIN pg_roles ON pg_roles.oid = relowner
+               WHERE pg_class.oid = $1::regclass""",
+            name,
+        )
+        if not trusted:
+            raise Failure(NOT_ALLOWED, f"{name} does not belong to a superuser, as a bucket does")
+        db.execute(f"LOCK TABLE {name} IN SHARE MODE")
+    trials = proofs.try_keys([bucket])
+    for key_id, trial in trials.items():
+        if trial.failure and not trial.proven:
+            raise Failure(
+                BAD_KEY,
+                f"the bucket's key is not proven: {trial.failure.message}",
+                "Point memory_set_key_file at the bucket's original key file.",
+            )
+        key_state.register(key_id, bucket.ring.key(key_id))
+    used = list(trials)
+    if used and bucket.ring.active_id is None:
+        key_state.register(used[0], bucket.ring.key(used[0]), activate=True)
+    if not schema.holds_plaintext(bucket) and (used or bucket.ring.active_id):
+        return "required"
+    return "mixed" if used else "off"

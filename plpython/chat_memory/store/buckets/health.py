@@ -1,0 +1,117 @@
+"""The doctor's look at one bucket. Run this as the extension's owner."""
+
+from collections.abc import Iterator
+
+from chat_memory.core.buckets.tables import FORMAT, TABLES
+from chat_memory.core.errors import BAD_KEY, Finding
+from chat_memory.core.quoting import literal
+from chat_memory.store import db
+from chat_memory.store.buckets import privileges, schema
+from chat_memory.store.buckets.bucket import Bucket, gate
+from chat_memory.store.keys import key_state, proofs
+
+# Of a larger table only a sample is read, as a monitor may call the doctor often.
+_MOST_PAGES = 10_000
+
+
+def examine(bucket: Bucket) -> list[Finding]:
+    item = f"bucket {bucket.name}"
+    if missing := schema.missing_tables(bucket):
+        remedy = f"Restore it, or run: SELECT memory_drop_bucket('{bucket.name}', confirm => true);"
+        return [Finding(item, "error", f"table {name} is missing", remedy) for name in missing]
+    faults = [
+        *_privileges(bucket, item),
+        *_format(bucket, item),
+        *_mode(bucket, item),
+        *_sequences(bucket),
+        *_keys(bucket, item),
+    ]
+    sampled = any(proofs.page_count(bucket.table(table)) > _MOST_PAGES for table in TABLES)
+    detail = (
+        "encryption is required; privileges, format, tables and sequences are in order; "
+        f"no row {'in a sample ' if sampled else ''}is under an old key"
+    )
+    return faults or [Finding(item, "ok", detail)]
+
+
+def _privileges(bucket: Bucket, item: str) -> Iterator[Finding]:
+    levels = privileges.levels(bucket)
+    if privileges.is_lost(bucket):
+        allowed = ", ".join(["superusers", *(f"{role} ({each})" for role, each in levels.items())])
+        yield Finding(
+            item,
+            "error",
+            f"its privileges were lost, as in a restore without them; access is left to {allowed}",
+            "As a superuser, for each role that needs it: "
+            f"SELECT memory_grant('{bucket.name}', '<role>', '<read, write or admin>');",
+        )
+    for role, level in levels.items():
+        if not db.value(
+            """SELECT has_function_privilege($1::name, to_regproc($2), 'EXECUTE')
+                      AND bool_and(has_table_privilege($1::name, name, 'SELECT'))
+               FROM unnest($3::text[]) AS name""",
+            role,
+            gate("read", bucket.name),
+            [*map(bucket.table, TABLES)],
+        ):
+            yield Finding(
+                item,
+                "error",
+                f"role {role} has lost some of the privileges of {level} access",
+                f"SELECT memory_grant('{bucket.name}', {literal(role)}, '{level}');",
+            )
+
+
+def _format(bucket: Bucket, item: str) -> Iterator[Finding]:
+    if bucket.format < FORMAT:
+        detail = f"it has the old format {bucket.format}"
+        yield Finding(item, "warning", detail, "CALL memory_upgrade();")
+
+
+def _mode(bucket: Bucket, item: str) -> Iterator[Finding]:
+    steps = [
+        f"SELECT memory_set_encryption('{bucket.name}', 'mixed');",
+        f"CALL memory_reencrypt('{bucket.name}');",
+        f"SELECT memory_set_encryption('{bucket.name}', 'required');",
+    ]
+    if bucket.encryption != "required":
+        remedy = " ".join(steps if bucket.encryption == "off" else steps[1:])
+        yield Finding(item, "warning", f"encryption is {bucket.encryption}", remedy)
+    elif not all(schema.refuses_plaintext(bucket, table) for table in TABLES):
+        yield Finding(item, "error", "a table lacks the constraint against plaintext", steps[2])
+
+
+def _sequences(bucket: Bucket) -> Iterator[Finding]:
+    for table in TABLES:
+        if "id" not in table.key:
+            continue
+        name, sequence = bucket.table(table), bucket.sequence(table)
+        # The table first: whatever is written meanwhile only moves the sequence on.
+        highest = db.value(f"SELECT max(id) FROM {name}")
+        following = db.value(f"SELECT last_value + is_called::int4 FROM {sequence}")
+        if highest is not None and following <= highest:
+            yield Finding(
+                f"sequence {sequence}",
+                "error",
+                f"it would give the id {following}, but {name} has ids up to {highest}",
+                f"SELECT setval({literal(sequence)}, max(id)) FROM {name};",
+            )
+
+
+def _keys(bucket: Bucket, item: str) -> Iterator[Finding]:
+    for key_id, trial in proofs.try_keys([bucket], _MOST_PAGES).items():
+        if trial.failure and trial.failure.code == BAD_KEY:
+            detail = f'it has rows under key "{key_id}", which cannot be used'
+            status = "error" if key_state.state()["key_file"] else "warning"
+            yield Finding(item, status, detail, trial.failure.hint)
+        elif trial.failure:
+            yield Finding(
+                item,
+                "error",
+                f'a row under key "{key_id}" fails to decrypt',
+                "After a restore, put the dump's key file in place and call memory_set_key_file. "
+                f"To list the rows: SELECT * FROM memory_verify('{bucket.name}');",
+            )
+        elif key_id != bucket.ring.active_id:
+            detail = f'it has rows under the old key "{key_id}"'
+            yield Finding(item, "warning", detail, f"CALL memory_reencrypt('{bucket.name}');")

@@ -1,0 +1,137 @@
+"""The database objects of a bucket. Run these as the extension's owner."""
+
+from chat_memory.core.buckets.tables import ACCESS, FACTS, TABLES, Table
+from chat_memory.core.quoting import literal, quote
+from chat_memory.store import db
+from chat_memory.store.buckets import privileges
+from chat_memory.store.buckets.bucket import Bucket, gate
+from chat_memory.store.keys import key_state
+
+GUARD = "encryption_required"
+
+
+def unregistered(name: str, encryption: str) -> Bucket:
+    """A bucket that is about to be created or adopted."""
+    state = key_state.state()
+    return Bucket(name, state["schema"], encryption, key_state.ring(state))
+
+
+def register(bucket: Bucket) -> bool:
+    """Claim the name. False if it is taken, after waiting for a racing claim to end."""
+    claim = "INSERT INTO chat_memory.buckets VALUES ($1, $2, $3::int4) ON CONFLICT DO NOTHING"
+    return bool(db.change(claim, bucket.name, bucket.encryption, bucket.format))
+
+
+def lock(bucket: Bucket) -> str | None:
+    """Queue behind other changes to this bucket's set-up, and give its mode after them."""
+    mode: str | None = db.value(
+        "SELECT encryption FROM chat_memory.buckets WHERE bucket = $1 FOR UPDATE", bucket.name
+    )
+    return mode
+
+
+def exists(relation: str) -> bool:
+    return db.value("SELECT to_regclass($1)", relation) is not None
+
+
+def create_table(bucket: Bucket, table: Table) -> None:
+    db.execute(f"CREATE TABLE {bucket.table(table)} ({table.columns})")
+    privileges.strip("TABLE", bucket.table(table))
+    if "id" in table.key:
+        db.execute(f"CREATE SEQUENCE {bucket.sequence(table)} OWNED BY {bucket.table(table)}.id")
+        privileges.strip("TABLE", bucket.sequence(table))
+    add_keys(bucket, table)
+    if table is FACTS:
+        keep_embeddings_inline(bucket)
+
+
+def keep_embeddings_inline(bucket: Bucket) -> None:
+    """A recall reads every embedding of its user and few of the texts, so those move out first."""
+    db.execute(f"ALTER TABLE {bucket.table(FACTS)} ALTER embedding SET STORAGE MAIN")
+
+
+def missing_tables(bucket: Bucket) -> list[str]:
+    return [name for name in map(bucket.table, TABLES) if not exists(name)]
+
+
+def add_keys(bucket: Bucket, table: Table) -> None:
+    name, key = bucket.table(table), ", ".join(table.key)
+    if "id" in table.key:
+        default = f"nextval({literal(bucket.sequence(table))})"
+        db.execute(f"ALTER TABLE {name} ALTER id SET DEFAULT {default}")
+    primary_key = quote(table.part("pkey", bucket.name))
+    db.execute(f"ALTER TABLE {name} ADD CONSTRAINT {primary_key} PRIMARY KEY ({key})")
+    # "plain" proves at once that no plaintext is left. In an encrypted bucket it is empty.
+    indexes = {**table.indexes, "plain": "INDEX {} (encrypted) WHERE NOT encrypted"}
+    for part, index in indexes.items():
+        db.execute("CREATE " + index.format(f"{quote(table.part(part, bucket.name))} ON {name}"))
+
+
+def set_mode(bucket: Bucket, encryption: str) -> None:
+    """Record the mode. With `required`, a constraint stops writers that missed the change.
+
+    It calls a function that raises, as a failed CHECK would print the refused message. It is
+    NOT VALID, as validating would scan the table under this lock.
+    """
+    for table in TABLES:
+        name = bucket.table(table)
+        guarded = refuses_plaintext(bucket, table)
+        if guarded and encryption != "required":
+            db.execute(f"ALTER TABLE {name} DROP CONSTRAINT {GUARD}")
+        elif not guarded and encryption == "required":
+            db.execute(
+                f"""ALTER TABLE {name} ADD CONSTRAINT {GUARD} CHECK (
+                        CASE WHEN encrypted THEN true ELSE chat_memory.refuse_plaintext() END
+                    ) NOT VALID"""
+            )
+    if encryption != "off":
+        key_state.mark_in_use()
+    db.change(
+        "UPDATE chat_memory.buckets SET encryption = $2 WHERE bucket = $1", bucket.name, encryption
+    )
+
+
+def refuses_plaintext(bucket: Bucket, table: Table) -> bool:
+    guard = "SELECT 1 FROM pg_constraint WHERE conrelid = $1::regclass AND conname = $2"
+    return bool(db.query(guard, bucket.table(table), GUARD))
+
+
+def holds_plaintext(bucket: Bucket) -> bool:
+    return any(
+        db.query(f"SELECT 1 FROM {bucket.table(table)} WHERE NOT encrypted LIMIT 1")
+        for table in TABLES
+    )
+
+
+def views(bucket: Bucket) -> list[str]:
+    """The views that memory_create_view made of this bucket."""
+    rows = db.query(
+        """SELECT DISTINCT tgrelid::regclass::text AS name
+           FROM pg_trigger JOIN pg_rewrite ON ev_class = tgrelid
+           JOIN pg_depend ON (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
+           WHERE tgfoid = 'chat_memory.write_through_view'::regproc
+             AND (refclassid, refobjid) = ('pg_class'::regclass, to_regclass($1))""",
+        bucket.table(),
+    )
+    return [row["name"] for row in rows]
+
+
+def mend_access(bucket: Bucket) -> None:
+    """After a restore without privileges, close the gates and open the views again."""
+    if privileges.is_lost(bucket):
+        privileges.close_gates(bucket)
+        for view in views(bucket):
+            if db.value("SELECT relacl IS NULL FROM pg_class WHERE oid = $1::regclass", view):
+                privileges.open_view(view)
+
+
+def drop(bucket: Bucket) -> None:
+    """Drop what is ours. Anything else that depends on the bucket stops this."""
+    lock(bucket)
+    for view in views(bucket):
+        db.execute(f"DROP VIEW {view}")
+    for table in TABLES:
+        db.execute(f"DROP TABLE IF EXISTS {bucket.table(table)}")
+    for level in ACCESS:
+        db.execute(f"DROP FUNCTION IF EXISTS {gate(level, bucket.name)}()")
+    db.change("DELETE FROM chat_memory.buckets WHERE bucket = $1", bucket.name)

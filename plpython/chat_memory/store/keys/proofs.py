@@ -1,0 +1,98 @@
+"""Proving secrets by decrypting stored rows. Run these as the extension's owner."""
+
+from operator import itemgetter
+from typing import NamedTuple
+
+from chat_memory.core.buckets.tables import TABLES, Row, Table
+from chat_memory.core.errors import Failure
+from chat_memory.core.keys import payload
+from chat_memory.core.keys.keyring import EXTERNAL, KeyRing
+from chat_memory.store import db
+from chat_memory.store.buckets import schema
+from chat_memory.store.buckets.bucket import Bucket, every_bucket
+from chat_memory.store.keys import key_state
+
+# More than these are damaged values, and not keys.
+_MOST_KEYS = 100
+
+
+class Trial(NamedTuple):
+    """What came of decrypting the first and the last row under one key in each table."""
+
+    proven: bool = False
+    failure: Failure | None = None
+
+
+def _witnesses(bucket: Bucket, table: Table, most_pages: int | None) -> list[Row]:
+    """The first and the last row under each key, last first."""
+    rows = bucket.table(table)
+    if most_pages and (pages := page_count(rows)) > most_pages:
+        rows += f" TABLESAMPLE SYSTEM ({100 * most_pages / pages:f}) REPEATABLE (0)"
+    key = f"split_part(left({table.sealed[0]}, 80), ':', 3)"
+    found = []
+    for used in db.query(
+        f"SELECT DISTINCT {key} AS id FROM {rows} WHERE encrypted LIMIT {_MOST_KEYS}"
+    ):
+        for direction in ("ASC", "DESC"):
+            order = ", ".join(f"{column} {direction}" for column in table.key)
+            end = f"SELECT * FROM {rows} WHERE encrypted AND {key} = $1 ORDER BY {order} LIMIT 1"
+            found += db.query(end, used["id"])
+    return sorted(found, key=itemgetter(*table.key), reverse=True)
+
+
+def page_count(relation: str) -> int:
+    size = "SELECT pg_relation_size($1::regclass) / current_setting('block_size')::int8"
+    return int(db.value(size, relation))
+
+
+def try_keys(buckets: list[Bucket], most_pages: int | None = None) -> dict[str, Trial]:
+    """A trial for each key that the buckets use, starting with that of the newest message.
+
+    With `most_pages`, only a sample of a larger table is searched.
+    """
+    trials: dict[str, Trial] = {}
+    for bucket in buckets:
+        for table in TABLES:
+            if not schema.exists(bucket.table(table)):
+                continue
+            for row in _witnesses(bucket, table, most_pages):
+                if key_id := payload.key_id(row[table.sealed[0]]):
+                    failure, known = bucket.try_to_open(table, row), trials.get(key_id, Trial())
+                    trials[key_id] = Trial(known.proven or not failure, known.failure or failure)
+    return trials
+
+
+def recover(ring: KeyRing) -> None:
+    """Believe the key file over the database, if only the file can open the stored rows.
+
+    That is so when a dump's rows were restored without its row of `key_settings`. In any other
+    case nothing changes. Call `keys.lock_state` first.
+    """
+    in_file, active = ring.from_file(), ring.active_id
+    unknown = {
+        key_id
+        for key_id, key in in_file.items()
+        if ring.check_values.get(key_id) != key.check_value and not key_id.startswith(EXTERNAL)
+    }
+    contradicted = unknown & ring.check_values.keys()
+    if active is not None and active not in {*in_file, *ring.unlocked}:
+        contradicted.add(active)
+    if not unknown or not contradicted:
+        return
+    trials = try_keys(every_bucket(KeyRing(None, {}, {}, lambda: in_file)))
+    proven = [key_id for key_id, trial in trials.items() if trial.proven and key_id in unknown]
+    if not proven or any(each in trials and each not in proven for each in contradicted):
+        return
+    for key_id in contradicted:
+        key_state.unregister(key_id)
+    for key_id in {*proven, *contradicted} & in_file.keys():
+        key_state.register(
+            key_id, in_file[key_id], activate=active in contradicted and key_id == proven[0]
+        )
+    db.notice(f"The key file opens stored rows with {', '.join(proven)}, and is accepted.")
+    for key_id in proven:
+        if trials[key_id].failure:
+            db.warning(
+                f'Some rows are under another secret with the id "{key_id}". '
+                "Keep the earlier key file. memory_verify lists those rows."
+            )

@@ -1,0 +1,1 @@
+"""Reading a chat table that a user already has."""

@@ -1,0 +1,1 @@
+"""Reading, writing and deleting messages and their summaries."""

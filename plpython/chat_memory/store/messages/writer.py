@@ -1,0 +1,145 @@
+"""The one write path for messages: insert, append, import and views."""
+
+from collections.abc import Sequence
+
+from chat_memory.core.buckets.tables import MESSAGES, Row, Table
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.messages.message import Message, to_json
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.messages import reader
+
+_COLUMNS = {
+    "id": "int8",
+    "chat_id": "text",
+    "user_id": "text",
+    "role": "text",
+    "message": "text",
+    "data": "text",
+    "created_at": "timestamptz",
+    "encrypted": "bool",
+    "idempotency_key": "text",
+    "batch_position": "int4",
+}
+_ONE = ", ".join(f"${number}::{kind}" for number, kind in enumerate(_COLUMNS.values(), 1))
+_MANY = _ONE.replace(",", "[],") + "[]"
+_NAMES = ", ".join(_COLUMNS)
+_UNLESS_REPEATED = """ON CONFLICT (chat_id, idempotency_key, batch_position)
+    WHERE idempotency_key IS NOT NULL DO NOTHING"""
+
+
+def draft(
+    chat_id: str,
+    user_id: str,
+    message: Message,
+    idempotency_key: str | None = None,
+    position: int = 0,
+    created_at: str | None = None,
+) -> Row:
+    return {
+        "chat_id": chat_id,
+        "user_id": user_id,
+        "role": message.role,
+        "message": message.message,
+        "data": message.data,
+        "created_at": created_at,
+        "idempotency_key": idempotency_key,
+        "batch_position": None if idempotency_key is None else position,
+    }
+
+
+def _new_ids(count: int) -> str:
+    """Ids are drawn before the INSERT, since a row's ciphertext is bound to its id."""
+    if count == 1:
+        return "ARRAY[nextval($1::regclass)]"
+    return f"ARRAY(SELECT nextval($1::regclass) FROM generate_series(1, {count:d}))"
+
+
+def new_id(bucket: Bucket, table: Table) -> int:
+    return int(db.value("SELECT nextval($1::regclass)", bucket.sequence(table)))
+
+
+def _stamp(bucket: Bucket, chat: str) -> str:
+    """SQL for now, unless that chat has a later message.
+
+    In that case racing calls would all get the same time, and their rows could interleave.
+    So each steps past it by a few microseconds of its own.
+    """
+    latest = reader.source(bucket.table(), f"chat_id = {chat}", 1, oldest=False)
+    return f"""coalesce(
+        (SELECT CASE WHEN created_at >= clock_timestamp()
+                THEN created_at + (1 + pg_backend_pid() % 997) * interval '1 microsecond' END
+         {latest}),
+        clock_timestamp())"""
+
+
+def write(bucket: Bucket, drafts: Sequence[Row]) -> int:
+    """Give the drafts ids and times, and store them in one statement.
+
+    Returns how many were new; those whose idempotency key is taken are left out.
+    """
+    first_chat = drafts[0]["chat_id"]
+    (drawn,) = db.query(
+        f"SELECT {_new_ids(len(drafts))} AS ids, {_stamp(bucket, '$2')} AS stamp",
+        bucket.sequence(MESSAGES),
+        first_chat,
+    )
+    stamps = {first_chat: drawn["stamp"]}
+    for row, row_id in zip(drafts, drawn["ids"], strict=True):
+        row["id"] = row_id
+        if row["created_at"] is None:
+            if row["chat_id"] not in stamps:
+                stamps[row["chat_id"]] = db.value(f"SELECT {_stamp(bucket, '$1')}", row["chat_id"])
+            row["created_at"] = stamps[row["chat_id"]]
+    stored = [bucket.seal(MESSAGES, row) for row in drafts]
+    if len(stored) == 1:
+        rows, values = f"VALUES ({_ONE})", [stored[0][column] for column in _COLUMNS]
+    else:
+        rows = f"SELECT * FROM unnest({_MANY})"
+        values = [[row[column] for row in stored] for column in _COLUMNS]
+    repeatable = any(row["idempotency_key"] is not None for row in drafts)
+    return db.change(
+        f"INSERT INTO {bucket.table()} ({_NAMES}) {rows} {_UNLESS_REPEATED if repeatable else ''}",
+        *values,
+    )
+
+
+def append(
+    bucket: Bucket,
+    chat_id: str,
+    user_id: str,
+    messages: Sequence[Message],
+    idempotency_key: str | None = None,
+) -> list[Row]:
+    """Store all messages or none. A repeated key gives the first call's rows."""
+    rows = [
+        draft(chat_id, user_id, message, idempotency_key, position)
+        for position, message in enumerate(messages)
+    ]
+    written = write(bucket, rows) if rows else 0
+    if written == len(rows) and (rows or idempotency_key is None):
+        return rows
+    earlier = under_keys(bucket, "chat_id = $1 AND idempotency_key = $2", chat_id, idempotency_key)
+    if written or list(map(meaning, earlier)) != list(map(meaning, rows)):
+        raise Failure(
+            BAD_ARGUMENT,
+            "this chat holds other messages under this idempotency_key",
+            "Use one key for each distinct call, and repeat none whose messages were deleted.",
+        )
+    return earlier
+
+
+def under_keys(bucket: Bucket, where: str, *values: object) -> list[Row]:
+    """The decrypted rows that a condition on their idempotency key finds, in its index's order."""
+    rows = db.query(
+        f"""SELECT * FROM {bucket.table()} WHERE {where}
+            ORDER BY idempotency_key, chat_id, batch_position""",
+        *values,
+    )
+    bucket.open(MESSAGES, rows)
+    return rows
+
+
+def meaning(row: Row) -> object:
+    """What makes two rows the same message."""
+    return row["user_id"], to_json(row["role"], row["message"], row["data"])
