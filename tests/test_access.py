@@ -132,16 +132,16 @@ def test_default_privileges_open_nothing(blank):
 
 def test_the_settings_tables_and_the_internal_doors_are_closed(db):
     app = connect_as(db, "pg_write_all_data")
+    app.fails("55000", "UPDATE chat_memory.bucket_state SET encryption = 'off'")
     for statement in (
         "UPDATE chat_memory.key_settings SET key_file = NULL",
         "UPDATE chat_memory.buckets SET encryption = 'off'",
-        "UPDATE chat_memory.bucket_state SET encryption = 'off'",
         "SELECT chat_memory.as_owner()",
         "SELECT chat_memory.read_only()",
         "SELECT chat_memory.view_message('b', 'n8n', 'c', now(), 1)",
         "SELECT chat_memory.fetch('b', 'c', NULL, NULL, false, 1, 0, false, NULL)",
     ):
-        assert outcome(app, statement) in ("42501", "55000"), statement
+        assert outcome(app, statement) == "42501", statement
 
 
 def test_a_roles_own_objects_and_settings_sway_nothing(furnished, has_pgvector):

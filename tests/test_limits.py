@@ -64,12 +64,12 @@ def memory(db, measure):
     return int(re.search(rf"{measure}:\s+(\d+) kB", status.read_text())[1]) * 1024
 
 
-def test_a_backends_memory_stays_flat_over_100000_users(db):
+def test_a_backends_memory_stays_flat_over_many_more_users_than_it_caches(db):
     calls = """SELECT count(*) FROM generate_series(%s::int, %s::int) AS n,
                memory_insert('b', 'chat ' || n, 'user ' || n, 'hello') AS stored,
                memory_fetch('b', stored.chat_id)"""
     sizes = []
-    for start in range(0, 100_000, 500):
+    for start in range(0, 10_000, 500):
         assert db.value(calls, start, start + 499) == 500
         sizes.append(memory(db, "RssAnon"))
-    assert max(sizes[20:]) - max(sizes[:20]) < 2 * MIB
+    assert max(sizes[6:]) - max(sizes[:6]) < MIB

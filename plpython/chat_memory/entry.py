@@ -1,6 +1,6 @@
 """The door between the SQL functions and this package."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Any
@@ -21,10 +21,10 @@ class Entry:
             self._functions[name] = getattr(import_module(f"chat_memory.api.{module}"), function)
         return self._functions[name]
 
-    def call(self, name: str, arguments: Sequence[Any]) -> Any:
+    def call(self, name: str, /, **arguments: Any) -> Any:
         """Run the api function `module.function`. Only a `Failure`'s words reach the caller."""
         try:
-            return (self._functions.get(name) or self._load(name))(*arguments)
+            return (self._functions.get(name) or self._load(name))(**arguments)
         except Failure as failure:
             error = db.server_error(failure)
         except Exception as bug:

@@ -1,32 +1,61 @@
-CREATE OR REPLACE FUNCTION chat_memory.remember(text, text, text, text, bigint) RETURNS bigint @python@
-AS $$ return @call@("facts.remember", args) $$;
+CREATE OR REPLACE FUNCTION chat_memory.remember(
+    bucket text, user_id text, fact text, embedding text, fact_id bigint
+) RETURNS bigint @python@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "facts.remember", bucket=bucket, user_id=user_id, fact=fact, embedding=embedding, fact_id=fact_id)
+$$;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_remember(
     bucket text, user_id text, fact text, embedding real[], fact_id bigint = NULL
 ) RETURNS bigint LANGUAGE sql SET extra_float_digits = 1
-AS $$ SELECT chat_memory.remember($1, $2, $3, $4::pg_catalog.text, $5) $$;
+AS $$
+    SELECT chat_memory.remember(
+        bucket => bucket, user_id => user_id, fact => fact, embedding => embedding::pg_catalog.text,
+        fact_id => fact_id)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_remember IS
     'Stores a fact about a user with its embedding, or replaces fact_id, and returns its id. Needs pgvector.';
 
-CREATE OR REPLACE FUNCTION chat_memory.recall(text, text, text, integer)
+CREATE OR REPLACE FUNCTION chat_memory.recall(bucket text, user_id text, embedding text, max_facts integer)
 RETURNS @extschema@.memory_match[] @python@
-AS $$ return @call@("facts.recall", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "facts.recall", bucket=bucket, user_id=user_id, embedding=embedding, max_facts=max_facts)
+$$;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_recall(
     bucket text, user_id text, embedding real[], max_facts integer = 5
 ) RETURNS SETOF @extschema@.memory_match LANGUAGE sql STABLE
-AS $$ SELECT * FROM pg_catalog.unnest(chat_memory.recall($1, $2, $3::pg_catalog.text, $4)) $$;
+AS $$
+    SELECT * FROM pg_catalog.unnest(chat_memory.recall(
+        bucket => bucket, user_id => user_id, embedding => embedding::pg_catalog.text,
+        max_facts => max_facts))
+$$;
 COMMENT ON FUNCTION @extschema@.memory_recall IS
     'Returns the facts of one user that are most similar to the embedding, best first. Needs pgvector.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_facts(bucket text, user_id text)
 RETURNS TABLE (id bigint, fact text, created_at timestamptz) @python@
-AS $$ return @call@("facts.list_facts", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"]("facts.list_facts", bucket=bucket, user_id=user_id)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_facts IS 'Lists the facts of one user, oldest first. Needs pgvector.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_delete_facts(
     bucket text, user_id text, ids bigint[], confirm boolean = false
 ) RETURNS bigint @python@
-AS $$ return @call@("facts.delete_facts", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "facts.delete_facts", bucket=bucket, user_id=user_id, ids=ids, confirm=confirm)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_delete_facts IS
     'Deletes these facts of one user and returns how many. Needs pgvector.';

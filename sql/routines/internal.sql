@@ -17,12 +17,20 @@ except (ImportError, OSError) as error:
         hint="Run make install for this server. If that installs a newer version, then run: ALTER EXTENSION chat_memory UPDATE;")
 $$;
 
--- These run only what the package has just handed over; see store/db.py.
+-- These run only what the package has just handed over; see store/doors.py.
 CREATE OR REPLACE FUNCTION chat_memory.as_owner() RETURNS void SECURITY DEFINER @python@
-AS $$ @call@("internal.run_pending", ["as_owner"]) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+GD["chat_memory @version@"]("internal.run_pending", door="as_owner")
+$$;
 
 CREATE OR REPLACE FUNCTION chat_memory.as_caller() RETURNS void LANGUAGE plpython3u
-AS $$ @call@("internal.run_pending", ["read_only"]) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+GD["chat_memory @version@"]("internal.run_pending", door="read_only")
+$$;
 
 -- PL/Python cannot do this itself: each of its queries is a subtransaction, whose end would
 -- restore the mode. The rollback also undoes what read-only mode lets through.

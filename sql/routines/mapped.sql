@@ -40,16 +40,33 @@ JOIN pg_catalog.pg_am AS m ON m.oid = c.relam
 WHERE i.indisvalid AND i.indpred IS NULL AND m.amname = 'btree';
 
 CREATE OR REPLACE FUNCTION chat_memory.load_mapped(
-    oid, text, text, text, text, jsonb, text[], text[], jsonb, text, text, text, text, integer
+    source oid, role_column text, session_column text, order_column text, content_column text,
+    role_map jsonb, role_path text[], content_path text[], where_equals jsonb, layout text, field text,
+    session_id text, user_id text, max_messages integer
 ) RETURNS @extschema@.memory_turn[] LANGUAGE plpython3u
-AS $$ return @call@("mapped.load_mapped", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "mapped.load_mapped", source=source, role_column=role_column, session_column=session_column,
+    order_column=order_column, content_column=content_column, role_map=role_map, role_path=role_path,
+    content_path=content_path, where_equals=where_equals, layout=layout, field=field,
+    session_id=session_id, user_id=user_id, max_messages=max_messages)
+$$;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_load_mapped(
-    source regclass, @mapping@,
+    source regclass,
+    role_column text = NULL, session_column text = NULL, order_column text = NULL,
+    content_column text = NULL, role_map jsonb = NULL, role_path text[] = NULL,
+    content_path text[] = NULL, where_equals jsonb = NULL, layout text = NULL, field text = NULL,
     session_id text = NULL, user_id text = NULL, max_messages integer = 50
 ) RETURNS SETOF @extschema@.memory_turn LANGUAGE sql STABLE AS $$
     SELECT * FROM pg_catalog.unnest(chat_memory.load_mapped(
-        $1::pg_catalog.oid, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14))
+        source => source::pg_catalog.oid, role_column => role_column, session_column => session_column,
+        order_column => order_column, content_column => content_column, role_map => role_map,
+        role_path => role_path, content_path => content_path, where_equals => where_equals,
+        layout => layout, field => field, session_id => session_id, user_id => user_id,
+        max_messages => max_messages))
 $$;
 COMMENT ON FUNCTION @extschema@.memory_load_mapped IS
     'Returns the newest messages of any chat table, oldest first, with roles mapped. Never writes.';

@@ -2,50 +2,92 @@ CREATE OR REPLACE FUNCTION @extschema@.memory_insert(
     bucket text, chat_id text, user_id text, message text, role text = 'user',
     idempotency_key text = NULL
 ) RETURNS @extschema@.memory_row @python@ @by_index@
-AS $$ return @call@("messages.insert", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "messages.insert", bucket=bucket, chat_id=chat_id, user_id=user_id, message=message, role=role,
+    idempotency_key=idempotency_key)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_insert IS
     'Stores one message and returns its row. A repeated idempotency_key returns the first row.';
 
 -- A set-returning PL/Python function is entered anew for each row, SET clauses and all. So the
 -- busy ones return an array, which a wrapper unnests.
-CREATE OR REPLACE FUNCTION chat_memory.append(text, text, text, text, text)
-RETURNS @extschema@.memory_row[] @python@ @by_index@
-AS $$ return @call@("messages.append", args) $$;
+CREATE OR REPLACE FUNCTION chat_memory.append(
+    bucket text, chat_id text, user_id text, messages text, idempotency_key text
+) RETURNS @extschema@.memory_row[] @python@ @by_index@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "messages.append", bucket=bucket, chat_id=chat_id, user_id=user_id, messages=messages,
+    idempotency_key=idempotency_key)
+$$;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_append(
     bucket text, chat_id text, user_id text, messages anycompatible, idempotency_key text = NULL
 ) RETURNS SETOF @extschema@.memory_row LANGUAGE sql
-AS $$ SELECT * FROM pg_catalog.unnest(chat_memory.append($1, $2, $3, $4::pg_catalog.text, $5)) $$;
+AS $$
+    SELECT * FROM pg_catalog.unnest(chat_memory.append(
+        bucket => bucket, chat_id => chat_id, user_id => user_id, messages => messages::pg_catalog.text,
+        idempotency_key => idempotency_key))
+$$;
 COMMENT ON FUNCTION @extschema@.memory_append IS
     'Stores a JSON list of chat-completions messages, all or none. Takes json, jsonb or text.';
 
 -- The wrapper is STABLE so that it is inlined. This one is not, or the planner would run it
 -- once more to count its rows.
-CREATE OR REPLACE FUNCTION chat_memory.fetch(text, text, text, text, boolean, integer, float8, boolean, bigint)
-RETURNS @extschema@.memory_row[] @python@ @by_index@
-AS $$ return @call@("messages.fetch", args) $$;
+CREATE OR REPLACE FUNCTION chat_memory.fetch(
+    bucket text, chat_id text, user_id text, role text, all_chats boolean,
+    max_messages integer, max_age_hours float8, oldest boolean, before_id bigint
+) RETURNS @extschema@.memory_row[] @python@ @by_index@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "messages.fetch", bucket=bucket, chat_id=chat_id, user_id=user_id, role=role, all_chats=all_chats,
+    max_messages=max_messages, max_age_hours=max_age_hours, oldest=oldest, before_id=before_id)
+$$;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_fetch(
-    bucket text, @filters@,
+    bucket text, chat_id text = NULL, user_id text = NULL, role text = NULL, all_chats boolean = false,
     max_messages integer = 10, max_age_hours float8 = 24, oldest boolean = false,
     before_id bigint = NULL
 ) RETURNS SETOF @extschema@.memory_row LANGUAGE sql STABLE
-AS $$ SELECT * FROM pg_catalog.unnest(chat_memory.fetch($1, $2, $3, $4, $5, $6, $7, $8, $9)) $$;
+AS $$
+    SELECT * FROM pg_catalog.unnest(chat_memory.fetch(
+        bucket => bucket, chat_id => chat_id, user_id => user_id, role => role, all_chats => all_chats,
+        max_messages => max_messages, max_age_hours => max_age_hours, oldest => oldest,
+        before_id => before_id))
+$$;
 COMMENT ON FUNCTION @extschema@.memory_fetch IS
     'Returns the newest messages, oldest first. It looks back 24 hours unless told otherwise; 0 is no limit.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_text(
-    bucket text, @filters@,
+    bucket text, chat_id text = NULL, user_id text = NULL, role text = NULL, all_chats boolean = false,
     max_messages integer = 10, max_age_hours float8 = 24, oldest boolean = false,
     include_id boolean = false, include_chat_id boolean = false, include_user_id boolean = false,
     include_time boolean = false, include_role boolean = true, include_message boolean = true
 ) RETURNS text @python@ @by_index@
-AS $$ return @call@("messages.text", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "messages.text", bucket=bucket, chat_id=chat_id, user_id=user_id, role=role, all_chats=all_chats,
+    max_messages=max_messages, max_age_hours=max_age_hours, oldest=oldest, include_id=include_id,
+    include_chat_id=include_chat_id, include_user_id=include_user_id, include_time=include_time,
+    include_role=include_role, include_message=include_message)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_text IS
     'Like memory_fetch, as one text for a prompt, with an entry for each message.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_pop(bucket text, chat_id text)
 RETURNS SETOF @extschema@.memory_row @python@ @by_index@
-AS $$ return @call@("messages.pop", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"]("messages.pop", bucket=bucket, chat_id=chat_id)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_pop IS
     'Deletes the newest message of a chat and returns it, if there is one.';

@@ -1,18 +1,33 @@
 CREATE OR REPLACE FUNCTION @extschema@.memory_set_summary(
     bucket text, chat_id text, summary text, kind text = 'thread', through_id bigint = NULL
 ) RETURNS boolean @python@ @by_index@
-AS $$ return @call@("summaries.set_summary", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "summaries.set_summary", bucket=bucket, chat_id=chat_id, summary=summary, kind=kind,
+    through_id=through_id)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_set_summary IS
     'Stores a thread summary, conversation overview or title. Returns false, and keeps the old one, if that reaches further.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_summary(bucket text, chat_id text, kind text = 'thread')
 RETURNS TABLE (summary text, through_id bigint, updated_at timestamptz) @python@
-AS $$ return @call@("summaries.summary", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"]("summaries.summary", bucket=bucket, chat_id=chat_id, kind=kind)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_summary IS 'Returns the summary of that kind, if there is one.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_chats(
     bucket text, user_id text, max_chats integer = 20, before timestamptz = NULL
 ) RETURNS TABLE (chat_id text, last_at timestamptz, title text) @python@
-AS $$ return @call@("summaries.chats", args) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "summaries.chats", bucket=bucket, user_id=user_id, max_chats=max_chats, before=before)
+$$;
 COMMENT ON FUNCTION @extschema@.memory_chats IS
     'Lists the chats of a user, latest first. For the next page, pass the last last_at as before.';

@@ -1,16 +1,40 @@
-CREATE OR REPLACE FUNCTION chat_memory.view_message(text, text, text, timestamptz, bigint)
-RETURNS json STABLE @python@
-AS $$ return @call@("views.view_message", args) $$;
+CREATE OR REPLACE FUNCTION chat_memory.view_message(
+    bucket text, layout text, chat_id text, created_at timestamptz, row_id bigint
+) RETURNS json STABLE @python@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "views.view_message", bucket=bucket, layout=layout, chat_id=chat_id, created_at=created_at,
+    row_id=row_id)
+$$;
 
 CREATE OR REPLACE FUNCTION chat_memory.write_through_view() RETURNS trigger @python@ @by_index@
-AS $$ return @call@("views.write_through_view", [TD]) $$;
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "views.write_through_view", event=TD["event"], old=TD["old"], new=TD["new"], options=TD["args"])
+$$;
 
-CREATE OR REPLACE FUNCTION chat_memory.create_view(text, text, text, text, name) RETURNS text @python@
-AS $$ return @call@("views.create_view", args) $$;
+CREATE OR REPLACE FUNCTION chat_memory.create_view(
+    bucket text, view_name text, layout text, user_id_pattern text, default_schema name
+) RETURNS text @python@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "views.create_view", bucket=bucket, view_name=view_name, layout=layout,
+    user_id_pattern=user_id_pattern, default_schema=default_schema)
+$$;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_create_view(
     bucket text, view_name text, layout text, user_id_pattern text = NULL
 ) RETURNS text LANGUAGE sql
-AS $$ SELECT chat_memory.create_view($1, $2, $3, $4, pg_catalog.current_schema()) $$;
+AS $$
+    SELECT chat_memory.create_view(
+        bucket => bucket, view_name => view_name, layout => layout, user_id_pattern => user_id_pattern,
+        default_schema => pg_catalog.current_schema())
+$$;
 COMMENT ON FUNCTION @extschema@.memory_create_view IS
     'Creates a view of a bucket, shaped like the n8n or langchain table, that encrypts on INSERT and decrypts on SELECT.';

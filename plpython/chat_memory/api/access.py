@@ -4,7 +4,7 @@ from chat_memory.core import arguments
 from chat_memory.core.buckets.tables import ACCESS
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.quoting import quote
-from chat_memory.store import db
+from chat_memory.store import db, doors
 from chat_memory.store.buckets import privileges, schema
 from chat_memory.store.buckets.bucket import open_bucket
 
@@ -24,16 +24,16 @@ def _role(grantee: str | None) -> str:
     return role
 
 
-def grant(bucket: str | None, grantee: str | None, level: str | None) -> None:
+def grant(bucket: str | None, grantee: str | None, access: str | None) -> None:
     opened = open_bucket(bucket, "admin")
-    role, chosen = _role(grantee), arguments.choice(level, "access", ACCESS)
+    role, chosen = _role(grantee), arguments.choice(access, "access", ACCESS)
 
     def work() -> None:
         schema.lock(opened)
         schema.mend_access(opened)
         privileges.grant(opened, role, chosen)
 
-    db.as_owner(work)
+    doors.as_owner(work)
     if not db.value(
         "SELECT has_schema_privilege($1::name, $2::regnamespace, 'USAGE')", role, opened.schema
     ):
@@ -50,7 +50,7 @@ def revoke(bucket: str | None, grantee: str | None) -> None:
         schema.mend_access(opened)
         privileges.revoke(opened, role)
 
-    db.as_owner(work)
+    doors.as_owner(work)
 
 
 def undo_default_privileges(bucket: str) -> None:

@@ -3,7 +3,7 @@
 from chat_memory.core import arguments
 from chat_memory.core.buckets.tables import MESSAGES, MODES, TABLES, Row
 from chat_memory.core.errors import BAD_ARGUMENT, NO_TABLE, NOT_ALLOWED, Failure
-from chat_memory.store import db
+from chat_memory.store import db, doors
 from chat_memory.store.buckets import adoption, formats, privileges, schema
 from chat_memory.store.buckets.bucket import Bucket, gate, open_bucket
 
@@ -13,7 +13,7 @@ def create_bucket(bucket: str | None, encryption: str | None) -> str:
         arguments.bucket_id(bucket), arguments.choice(encryption, "encryption", MODES)
     )
     caller = db.value("SELECT current_user")
-    if not db.as_owner(lambda: _create(new, caller)):
+    if not doors.as_owner(lambda: _create(new, caller)):
         _check_existing(open_bucket(new.name, "read"), new.encryption)
     return MESSAGES.name(new.name)
 
@@ -72,7 +72,7 @@ def adopt_bucket(bucket: str | None, time_zone: str | None) -> str:
     if not table["ours"]:
         raise Failure(NOT_ALLOWED, f"only the owner of {name} may adopt it")
     db.require_read_committed()
-    db.as_owner(lambda: _adopt(new, table["owner"], zone))
+    doors.as_owner(lambda: _adopt(new, table["owner"], zone))
     return MESSAGES.name(new.name)
 
 
@@ -91,7 +91,7 @@ def _adopt(bucket: Bucket, former_owner: str, time_zone: str) -> None:
 def drop_bucket(bucket: str | None, confirm: bool | None) -> str:
     opened = open_bucket(bucket, "admin")
     arguments.confirmed(confirm)
-    db.as_owner(lambda: schema.drop(opened))
+    doors.as_owner(lambda: schema.drop(opened))
     return MESSAGES.name(opened.name)
 
 

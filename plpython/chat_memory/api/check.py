@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from chat_memory import VERSION
 from chat_memory.core.errors import NOT_ALLOWED, Failure, Finding
 from chat_memory.core.keys.keyring import EXTERNAL, SET_UP_HINT, KeyRing
-from chat_memory.store import db
+from chat_memory.store import db, doors
 from chat_memory.store.buckets import health
 from chat_memory.store.buckets.bucket import every_bucket
 from chat_memory.store.keys import key_state
@@ -29,7 +29,7 @@ _LOG_SETTINGS = {
 def check() -> list[Finding]:
     if not db.is_monitor():
         raise Failure(NOT_ALLOWED, "only a superuser or a member of pg_monitor may call this")
-    return db.as_owner(lambda: [_version(), *_keys(), *_buckets(), *_logging()])
+    return doors.as_owner(lambda: [_version(), *_keys(), *_buckets(), *_logging()])
 
 
 def _version() -> Finding:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chat_memory.core import arguments, jsontext, limits
-from chat_memory.core.buckets.tables import Row
+from chat_memory.core.buckets.tables import PlainRow
 from chat_memory.core.errors import TOO_LARGE, Failure
 from chat_memory.core.messages.message import NATIVE, Json, to_json
 from chat_memory.core.window import choice
@@ -16,21 +16,17 @@ _FIRST_PAGE = 64
 _LARGEST_PAGE = 1024
 
 
-def _message(row: Row) -> Json:
+def _message(row: PlainRow) -> Json:
     message = to_json(row["role"], row["message"], row["data"])
     message.pop(NATIVE, None)
     return message
 
 
-def _position(row: Row) -> Position:
-    return Position(row["created_at"], row["id"])
-
-
-def _opening(bucket: Bucket, chat: Selection, most: int) -> list[Row]:
+def _opening(bucket: Bucket, chat: Selection, most: int) -> list[PlainRow]:
     """The system messages before the first other one; one more than `most` if there are more."""
     count, limit = 0, 1
     while count == limit // 2 and count <= most:
-        oldest = reader.source(bucket.table(), chat.where, limit, oldest=True)
+        oldest = chat.oldest(bucket.table(), limit)
         roles = [row["role"] for row in db.query(f"SELECT role {oldest}", *chat.values)]
         count = next((n for n, role in enumerate(roles) if role != "system"), len(roles))
         limit *= 2
@@ -53,7 +49,7 @@ def _newest_first(bucket: Bucket, chat: Selection, page: int, by_tokens: bool) -
             return
         size += sum(len(row["message"]) + len(row["data"] or "") for row in rows)
         limits.check_result(size)
-        older, page = chat.placed("<", _position(rows[-1])), min(page * 2, _LARGEST_PAGE)
+        older, page = chat.before(Position.of(rows[-1])), min(page * 2, _LARGEST_PAGE)
 
 
 def context(
@@ -73,10 +69,10 @@ def context(
     opening = _opening(opened, chat, limit)
     head = [_message(row) for row in opening]
     if opening:
-        chat = chat.placed(">", _position(opening[-1]))
+        chat = chat.after(Position.of(opening[-1]))
     if summary := summaries.read(opened, chat_id, "thread", user_id):
         head.append({"role": "system", "content": summary["summary"]})
-        chat = chat.placed(">", Position(summary["through_at"], summary["through_id"]))
+        chat = chat.after(Position(summary["through_at"], summary["through_id"]))
     budget.require(head, "the opening system messages and the summary")
 
     def newest_user() -> Json | None:

@@ -19,12 +19,12 @@ def delete_oldest(
     wanted = selection.filtered(chat_id, user_id, role, all_chats)
     limit = arguments.count(max_messages, "max_messages")
     arguments.confirmed(confirm)
-    oldest = reader.source(opened.table(), wanted.where, limit, oldest=True)
+    oldest = wanted.oldest(opened.table(), limit)
     rows = db.query(f"SELECT created_at, id {oldest}", *wanted.values)
     if not rows:
         return 0
     # The position ends the scan of the index, and the ids leave out what came meanwhile.
-    up_to = wanted.placed("<=", selection.Position(**rows[-1]))
+    up_to = wanted.through(selection.Position.of(rows[-1]))
     return eraser.trim(opened, up_to.among([row["id"] for row in rows]))
 
 
@@ -50,9 +50,9 @@ def delete_chat(
     opened, wanted = open_bucket(bucket, "write"), selection.of_chat(chat_id)
     arguments.confirmed(confirm)
     if from_id is None:
-        return eraser.clear(opened, *wanted.values)
+        return eraser.clear(opened, arguments.identifier(chat_id, "chat_id"))
     start = reader.position(opened, wanted, from_id, "from_id")
-    return eraser.retract(opened, wanted.placed(">=", start))
+    return eraser.retract(opened, wanted.starting(start))
 
 
 def delete_ids(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from chat_memory.core import jsontext
 from chat_memory.core.buckets.tables import Row
@@ -10,9 +10,9 @@ from chat_memory.core.errors import BAD_ARGUMENT, UNDECRYPTABLE, Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.mapped import detection, selects
 from chat_memory.core.mapped.layout import Layout, resolve, shown
-from chat_memory.core.mapped.relation import Mapping, Relation
+from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
 from chat_memory.core.quoting import literal, quote
-from chat_memory.store import db
+from chat_memory.store import doors
 from chat_memory.store.mapped import user_tables
 
 _SAMPLE = 1000
@@ -31,9 +31,9 @@ class Line(NamedTuple):
     note: str | None = None
 
 
-def describe(source: str | None, *mapping: Any) -> list[Line]:
-    table, given = user_tables.look_up(source), user_tables.mapping(mapping)
-    return db.read_only(lambda: list(_report(table, given)))
+def describe(source: str | None, **mapping: Unpack[MappingArguments]) -> list[Line]:
+    table, given = user_tables.look_up(source), Mapping.of(mapping)
+    return doors.read_only(lambda: list(_report(table, given)))
 
 
 def _report(relation: Relation, given: Mapping) -> Iterator[Line]:

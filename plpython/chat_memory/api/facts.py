@@ -3,16 +3,16 @@
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from chat_memory.core import arguments, limits
+from chat_memory.core import arguments, limits, planner
 from chat_memory.core.buckets.embedding import Embedding, parse
-from chat_memory.core.buckets.tables import FACTS, Row
+from chat_memory.core.buckets.tables import FACTS, PlainRow, StoredRow
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_SET_UP, Failure
-from chat_memory.store import db
-from chat_memory.store.buckets import formats, schema
+from chat_memory.store import db, doors
+from chat_memory.store.buckets import formats, inserts, schema
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
-from chat_memory.store.messages import selection, writer
+from chat_memory.store.messages import selection
 
-_COLUMNS = "id, user_id, fact, created_at, encrypted"
+_COLUMNS = ", ".join([*FACTS.needed_to_open, "created_at"])
 _ANY_SIZE = -1
 _DIFFERENT_DIMENSIONS = "22000"
 
@@ -83,15 +83,15 @@ def remember(
     bucket: str | None,
     user_id: str | None,
     fact: str | None,
-    array: str | None,
+    embedding: str | None,
     fact_id: int | None,
 ) -> int:
     facts = _open(bucket, "write", user_id)
-    text, embedding = arguments.text(fact, "fact"), parse(array)
-    if not _has_facts(facts, embedding):
-        db.as_owner(lambda: _admit_first(facts, embedding))
-    row_id = writer.new_id(facts.bucket, FACTS) if fact_id is None else fact_id
-    row = facts.bucket.seal(FACTS, {"id": row_id, "user_id": facts.user_id, "fact": text})
+    text, numbers = arguments.text(fact, "fact"), parse(embedding)
+    if not _has_facts(facts, numbers):
+        doors.as_owner(lambda: _admit_first(facts, numbers))
+    row_id = inserts.new_id(facts.bucket, FACTS) if fact_id is None else fact_id
+    row = facts.bucket.seal(FACTS, PlainRow({"id": row_id, "user_id": facts.user_id, "fact": text}))
     vector = f"$5::text::{facts.pgvector}.vector::real[]"
     if fact_id is None:
         statement = f"""INSERT INTO {facts.table} (id, user_id, fact, encrypted, embedding)
@@ -100,53 +100,55 @@ def remember(
         statement = f"""UPDATE {facts.table}
                         SET fact = $3, encrypted = $4::bool, embedding = {vector}
                         WHERE id = $1::int8 AND user_id = $2"""
-    if not db.change(statement, *row.values(), embedding.vector):
+    if not db.change(
+        statement, row_id, facts.user_id, row["fact"], row["encrypted"], numbers.vector
+    ):
         raise Failure(BAD_ARGUMENT, f"fact_id: this user has no fact {fact_id}")
     return row_id
 
 
-def _read(facts: _Facts, query: str, *values: Any, limit: int | None = None) -> list[Row]:
+def _read(facts: _Facts, query: str, *values: Any, limit: int | None = None) -> list[PlainRow]:
     """Rows that may be too large together are read a few at a time."""
     few = limit is not None and limit * limits.MESSAGE_BYTES <= limits.RESULT_BYTES
-    rows: list[Row] = []
+    rows: list[StoredRow] = []
     size = 0
     for row in (db.query if few else db.stream)(query, facts.user_id, *values):
         size += len(row["fact"]) * 3 // 4
         limits.check_result(size)
-        rows.append(row)
-    facts.bucket.open(FACTS, rows)
-    return rows
+        rows.append(StoredRow(row))
+    return facts.bucket.open(FACTS, rows)
 
 
 def recall(
-    bucket: str | None, user_id: str | None, array: str | None, max_facts: int | None
+    bucket: str | None, user_id: str | None, embedding: str | None, max_facts: int | None
 ) -> list[tuple[Any, ...]]:
-    facts, embedding = _open(bucket, "read", user_id), parse(array)
+    facts, numbers = _open(bucket, "read", user_id), parse(embedding)
     limit = arguments.count(max_facts, "max_facts")
     if facts.column is None:  # the table is left unlocked, as the first fact will alter it
         return []
     # Sorting by similarity, not distance, keeps any approximate index out: the search is exact.
-    # The subquery has the text parsed once, not for each row.
     vector = f"{facts.pgvector}.vector"
-    distance = f"embedding::{vector} OPERATOR({facts.pgvector}.<=>) (SELECT $2::text::{vector})"
+    wanted = planner.evaluated_once(f"$2::text::{vector}")
+    distance = f"embedding::{vector} OPERATOR({facts.pgvector}.<=>) {wanted}"
     try:
         rows = _read(
             facts,
             f"""SELECT {_COLUMNS}, 1 - ({distance}) AS similarity FROM {facts.table}
-                WHERE user_id = $1 ORDER BY similarity DESC NULLS LAST, id LIMIT {limit:d}""",
-            embedding.vector,
+                WHERE user_id = $1 ORDER BY similarity DESC NULLS LAST, id
+                {planner.constant_limit(limit)}""",
+            numbers.vector,
             limit=limit,
         )
     except Failure as failure:
         if failure.code == _DIFFERENT_DIMENSIONS:
-            _has_facts(facts, embedding, "user_id = $1", facts.user_id)
+            _has_facts(facts, numbers, "user_id = $1", facts.user_id)
         raise
     if not rows:
-        _has_facts(facts, embedding)
+        _has_facts(facts, numbers)
     return list(map(itemgetter("id", "fact", "similarity", "created_at"), rows))
 
 
-def list_facts(bucket: str | None, user_id: str | None) -> list[Row]:
+def list_facts(bucket: str | None, user_id: str | None) -> list[PlainRow]:
     facts = _open(bucket, "read", user_id)
     return _read(facts, f"SELECT {_COLUMNS} FROM {facts.table} WHERE user_id = $1 ORDER BY id")
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from contextlib import closing
 from hashlib import sha256
 from operator import itemgetter
-from typing import Any
+from typing import Unpack
 from zlib import crc32
 
-from chat_memory.core import arguments, jsontext, limits
-from chat_memory.core.buckets.tables import Row
+from chat_memory.core import arguments, jsontext, limits, planner
+from chat_memory.core.buckets.tables import PlainRow, Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.core.mapped import selects
 from chat_memory.core.mapped.layout import Decrypt, Layout, as_text, resolve
-from chat_memory.core.mapped.relation import Relation
+from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
 from chat_memory.core.messages import langchain
 from chat_memory.core.messages.message import Message, from_json
 from chat_memory.store import batches, db
@@ -27,12 +27,17 @@ from chat_memory.store.messages import writer
 _KEY = "import:"
 
 
-def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
-    *mapping, user_column, batch_size = options
+def import_table(
+    bucket: str | None,
+    source: str | None,
+    user_column: str | None,
+    batch_size: int | None,
+    **mapping: Unpack[MappingArguments],
+) -> None:
     size = arguments.count(batch_size, "batch_size", limits.BATCH_MESSAGES)
     table = user_tables.look_up(source)
     name = _check_target(bucket, table)
-    layout = resolve(table, user_tables.mapping(mapping), user_column)
+    layout = resolve(table, Mapping.of(mapping), user_column)
     user = None if user_column is None else table.column(user_column)
     ring = key_state.ring_for_decrypting_values() if layout.field else None
     (total,) = [row["count"] for row in user_tables.rows(selects.count(layout))]
@@ -44,7 +49,7 @@ def import_table(bucket: str | None, source: str | None, *options: Any) -> None:
         def batch() -> int | None:
             read, fresh = _take(drafts, size)
             if fresh:
-                with batches.own_settings(**batches.BY_INDEX):
+                with batches.own_settings(**planner.INDEX_ONLY_JOINS):
                     counts.update(_store(open_bucket(name, "write"), fresh))
             counts.update(read=read, skipped=read - len(fresh))
             return read or None
@@ -76,7 +81,7 @@ def _check_target(bucket: str | None, source: Relation) -> str:
     return opened.name
 
 
-def _store(bucket: Bucket, drafts: list[Row]) -> dict[str, int]:
+def _store(bucket: Bucket, drafts: list[PlainRow]) -> dict[str, int]:
     """Leave out what is there already, even if it came from a source of another name."""
     key = itemgetter("idempotency_key")
     stored = defaultdict(list)
@@ -96,7 +101,7 @@ def _store(bucket: Bucket, drafts: list[Row]) -> dict[str, int]:
     return {"imported": imported, "differing": differing, "undated": undated}
 
 
-def _take(drafts: Iterator[Row | None], size: int) -> tuple[int, list[Row]]:
+def _take(drafts: Iterator[PlainRow | None], size: int) -> tuple[int, list[PlainRow]]:
     """One batch: how many rows were read, and the drafts among them."""
     fresh, read, weight = [], 0, 0
     for draft in drafts:
@@ -111,7 +116,7 @@ def _take(drafts: Iterator[Row | None], size: int) -> tuple[int, list[Row]]:
 
 def _drafts(
     layout: Layout, rows: Iterator[Row], ring: KeyRing | None, has_user: bool
-) -> Iterator[Row | None]:
+) -> Iterator[PlainRow | None]:
     """A draft for each row, or None for one that is skipped.
 
     Its idempotency key comes from the row's identity, never from its text, and its position

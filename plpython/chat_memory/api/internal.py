@@ -1,7 +1,7 @@
-"""The far side of `db.as_owner` and `db.read_only`."""
+"""The far side of `doors.as_owner` and `doors.read_only`."""
 
-from chat_memory.store import db
+from chat_memory.store import doors
 
 
 def run_pending(door: str) -> None:
-    db.run_pending(door)
+    doors.run_pending(door)

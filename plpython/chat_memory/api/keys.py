@@ -130,9 +130,9 @@ def list_keys() -> list[Row]:
     ]
 
 
-def unlock(document: str | None, scope: str | None) -> None:
+def unlock(keys: str | None, scope: str | None) -> None:
     chosen = arguments.choice(scope, "scope", ("transaction", "connection"))
-    text = arguments.required(document, "keys")
+    text = arguments.required(keys, "keys")
     limits.check_text(text, limits.KEYS_BYTES, "the argument keys")
     given, ring = parse_keys(text.encode(), "the argument keys"), key_state.ring()
     for key_id, key in given.items():

@@ -3,16 +3,16 @@
 from contextlib import closing
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Unpack
 
 from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
 from chat_memory.core.mapped import selects
 from chat_memory.core.mapped.layout import Decrypt, Layout, resolve
-from chat_memory.core.mapped.relation import Mapping, Relation
+from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
 from chat_memory.core.mapped.selects import Query
-from chat_memory.store import db
+from chat_memory.store import doors
 from chat_memory.store.keys import key_state
 from chat_memory.store.mapped import user_tables
 
@@ -20,15 +20,20 @@ Turn = tuple[str, str]
 
 
 @lru_cache(maxsize=64)
-def _plan(source: Relation, given: Mapping) -> tuple[Layout, list[Query]]:
-    layout = resolve(source, given)
+def _plan(relation: Relation, given: Mapping) -> tuple[Layout, list[Query]]:
+    layout = resolve(relation, given)
     return layout, selects.newest(layout)
 
 
-def load_mapped(source: str | None, *options: Any) -> list[Turn]:
-    *mapping, session_id, user_id, max_messages = options
+def load_mapped(
+    source: int | None,
+    session_id: str | None,
+    user_id: str | None,
+    max_messages: int | None,
+    **mapping: Unpack[MappingArguments],
+) -> list[Turn]:
     limit = arguments.count(max_messages, "max_messages", limits.MAPPED_MESSAGES)
-    given = user_tables.mapping(mapping)
+    given = Mapping.of(mapping)
     layout, queries = _plan(user_tables.look_up(source), given)
     if (layout.session is None) != (session_id is None) or session_id == "":
         raise Failure(
@@ -39,7 +44,7 @@ def load_mapped(source: str | None, *options: Any) -> list[Turn]:
     if user_id == "" or (given.field if user_id is None else layout.field is None):
         raise Failure(BAD_ARGUMENT, "field and a user_id that is not empty go together")
     ring = key_state.ring_for_decrypting_values() if user_id else None
-    decrypt = user_tables.decrypter(ring, user_id, session_id or "", layout.field)
+    decrypt = user_tables.decrypter(ring, user_id or "", session_id or "", layout.field)
 
     session = [] if session_id is None else [session_id]
 
@@ -50,7 +55,7 @@ def load_mapped(source: str | None, *options: Any) -> list[Turn]:
                 turns += _newest(layout, query, session, limit - len(turns), decrypt)
         return turns[::-1]
 
-    return db.read_only(load)
+    return doors.read_only(load)
 
 
 def _newest(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from chat_memory.core import arguments
-from chat_memory.core.buckets.tables import Row
+from chat_memory.core.buckets.tables import PlainRow
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
 from chat_memory.core.messages import transcript
 from chat_memory.core.messages.message import Message, from_text, parse_batch
@@ -16,7 +16,7 @@ MemoryRow = tuple[Any, ...]
 _memory_row = itemgetter("id", "chat_id", "user_id", "message", "role", "created_at", "data")
 
 
-def _memory_rows(rows: Iterable[Row]) -> list[MemoryRow]:
+def _memory_rows(rows: Iterable[PlainRow]) -> list[MemoryRow]:
     return list(map(_memory_row, rows))
 
 
@@ -61,38 +61,55 @@ def append(
     return _store(bucket, chat_id, user_id, batch, idempotency_key)
 
 
-def _read(
-    bucket: str | None,
-    chat_id: str | None,
-    user_id: str | None,
-    role: str | None,
-    all_chats: bool | None,
-    max_messages: int | None,
-    max_age_hours: float | None,
-    oldest: bool | None,
-    before_id: int | None = None,
-) -> list[Row]:
-    opened = open_bucket(bucket, "read")
-    limit = arguments.count(max_messages, "max_messages")
-    wanted = selection.filtered(chat_id, user_id, role, all_chats)
-    wanted = wanted.aged(">=", arguments.hours(max_age_hours or 0, "max_age_hours"))
+class _Query(TypedDict):
+    """The arguments that memory_fetch and memory_text share."""
+
+    bucket: str | None
+    chat_id: str | None
+    user_id: str | None
+    role: str | None
+    all_chats: bool | None
+    max_messages: int | None
+    max_age_hours: float | None
+    oldest: bool | None
+
+
+def _read(query: _Query, before_id: int | None = None) -> list[PlainRow]:
+    opened, chat_id = open_bucket(query["bucket"], "read"), query["chat_id"]
+    limit, oldest = arguments.count(query["max_messages"], "max_messages"), bool(query["oldest"])
+    wanted = selection.filtered(chat_id, query["user_id"], query["role"], query["all_chats"])
+    wanted = wanted.aged(">=", arguments.hours(query["max_age_hours"] or 0, "max_age_hours"))
     if before_id is not None:
         among = selection.filtered(chat_id, None, None, all_chats=True)
-        wanted = wanted.placed("<", reader.position(opened, among, before_id, "before_id"))
-    rows = reader.read(opened, wanted, limit, bool(oldest))
+        wanted = wanted.before(reader.position(opened, among, before_id, "before_id"))
+    rows = reader.read(opened, wanted, limit, oldest)
     return rows if oldest else rows[::-1]
 
 
-def fetch(*options: Any) -> list[MemoryRow]:
-    return _memory_rows(_read(*options))
+def fetch(before_id: int | None, **query: Unpack[_Query]) -> list[MemoryRow]:
+    return _memory_rows(_read(query, before_id))
 
 
-def text(*options: Any) -> str:
-    split = -len(transcript.Include._fields)
-    include = transcript.Include(*options[split:])
+def text(
+    include_id: bool | None,
+    include_chat_id: bool | None,
+    include_user_id: bool | None,
+    include_time: bool | None,
+    include_role: bool | None,
+    include_message: bool | None,
+    **query: Unpack[_Query],
+) -> str:
+    include = transcript.Include(
+        id=bool(include_id),
+        chat_id=bool(include_chat_id),
+        user_id=bool(include_user_id),
+        time=bool(include_time),
+        role=bool(include_role),
+        message=bool(include_message),
+    )
     if not any(include):
         raise Failure(BAD_ARGUMENT, "at least one include_ option must be true")
-    return transcript.render(_read(*options[:split]), include)
+    return transcript.render(_read(query), include)
 
 
 def pop(bucket: str | None, chat_id: str | None) -> list[MemoryRow]:

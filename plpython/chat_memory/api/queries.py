@@ -8,7 +8,7 @@ from chat_memory.core import arguments, limits
 from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_ROLE, NO_COLUMN, TOO_LARGE, Failure
 from chat_memory.core.mapped.layout import SPEAKERS, reveal
-from chat_memory.store import db
+from chat_memory.store import db, doors
 
 _NO_CURSOR = "42P11"
 _READ_ONLY = "25006"
@@ -19,7 +19,7 @@ def load_query(query: str | None, params: list[str | None] | None) -> list[tuple
     if any(isinstance(value, list) for value in values):
         raise Failure(BAD_ARGUMENT, "params must be a flat array")
     try:
-        return db.read_only(lambda: _load(sql, values))
+        return doors.read_only(lambda: _load(sql, values))
     except Failure as failure:
         if failure.code == _NO_CURSOR:
             raise Failure(BAD_ARGUMENT, "query must be one statement that only reads") from None
@@ -28,17 +28,29 @@ def load_query(query: str | None, params: list[str | None] | None) -> list[tuple
         raise
 
 
+def _is_one_statement(prepare: str) -> bool:
+    """Whether a PREPARE is all there is, found without running it.
+
+    A cursor refuses it in one way, and several statements in another. Both have the same code,
+    and their words depend on the server's language, so a known case shows which is which.
+    """
+    refusals = set()
+    for plan in map(db.prepare, (prepare, "PREPARE alone AS SELECT")):
+        try:
+            db.Cursor(plan)
+        except Failure as failure:
+            if failure.code != _NO_CURSOR:
+                raise
+            refusals.add(failure.message)
+    return len(refusals) == 1
+
+
 def _parameter_types(sql: str, count: int) -> list[str]:
     """The types that PostgreSQL infers, so that `chat = $1` works on a uuid column too."""
     name = f"chat_memory_{os.urandom(8).hex()}"
     statement = f"PREPARE {name} AS {sql}"
-    # Running this must not run a second statement. A cursor runs neither, and its refusal
-    # names the command only when that is the only one.
-    try:
-        db.Cursor(db.prepare(statement))
-    except Failure as failure:
-        if failure.code != _NO_CURSOR or "PREPARE" not in failure.message:
-            raise
+    if not _is_one_statement(statement):
+        raise Failure(_NO_CURSOR, "there is more than one statement")
     db.execute(statement)
     try:
         types: list[str] = db.value(

@@ -1,7 +1,7 @@
 """Modes, re-encryption and verification."""
 
-from chat_memory.core import arguments, jsontext
-from chat_memory.core.buckets.tables import MODES, TABLES, Row, Table
+from chat_memory.core import arguments, jsontext, planner
+from chat_memory.core.buckets.tables import MODES, TABLES, Row, StoredRow, Table
 from chat_memory.core.errors import (
     BAD_ARGUMENT,
     LOCK_NOT_AVAILABLE,
@@ -10,7 +10,7 @@ from chat_memory.core.errors import (
     Failure,
 )
 from chat_memory.core.keys import payload
-from chat_memory.store import batches, db
+from chat_memory.store import batches, db, doors
 from chat_memory.store.buckets import schema, sweep
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
 
@@ -42,7 +42,7 @@ def set_encryption(bucket: str | None, encryption: str | None) -> None:
         schema.set_mode(opened, wanted)
         check_rows()  # again: adding the constraint waited for the writers under way
 
-    db.as_owner(change)
+    doors.as_owner(change)
 
 
 class _Reencryption:
@@ -60,7 +60,9 @@ class _Reencryption:
     def batch(self) -> int | None:
         if not self.tables:
             return None
-        with batches.own_settings(row_security="off", **batches.GIVE_WAY, **batches.BY_INDEX):
+        with batches.own_settings(
+            row_security="off", **batches.GIVE_WAY, **planner.INDEX_ONLY_JOINS
+        ):
             try:
                 return self._rewrite(open_bucket(self.name, "admin"), self.tables[0])
             except Failure as failure:
@@ -74,9 +76,10 @@ class _Reencryption:
             self.tables.pop(0)
             self.last = None
             return 0
-        outcomes = [(row, bucket.try_to_open(table, row)) for row in rows]
-        self.rewritten += sweep.rewrite(bucket, table, [row for row, bad in outcomes if not bad])
-        failures = [bad for _, bad in outcomes if bad]
+        outcomes = [bucket.try_to_open(table, row) for row in rows]
+        opened = [each for each in outcomes if not isinstance(each, Failure)]
+        self.rewritten += sweep.rewrite(bucket, table, opened)
+        failures = [each for each in outcomes if isinstance(each, Failure)]
         self.failed += len(failures)
         self.first_failure = self.first_failure or next(iter(failures), None)
         self.last = rows[-1]
@@ -122,7 +125,7 @@ def verify(bucket: str | None) -> list[Row]:
     return [{**line, "failed_rows": jsontext.dump(line["failed_rows"])} for line in report]
 
 
-def _verify_row(bucket: Bucket, table: Table, row: Row, lines: dict[str | None, Row]) -> None:
+def _verify_row(bucket: Bucket, table: Table, row: StoredRow, lines: dict[str | None, Row]) -> None:
     for column in table.sealed:
         if row[column] is None:
             continue
@@ -132,8 +135,8 @@ def _verify_row(bucket: Bucket, table: Table, row: Row, lines: dict[str | None, 
             {"kind": table.kind, "key_id": key_id, "total": 0, "failed": 0, "failed_rows": []},
         )
         line["total"] += 1
-        alone = {**row, **dict.fromkeys(table.sealed), column: row[column]}
-        if failure := bucket.try_to_open(table, alone):
+        alone = StoredRow({**row, **dict.fromkeys(table.sealed), column: row[column]})
+        if isinstance(failure := bucket.try_to_open(table, alone), Failure):
             line["failed"] += 1
             if line["failed"] <= _LISTED_FAILURES:
                 key = {each: row[each] for each in table.key}

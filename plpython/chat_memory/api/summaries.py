@@ -1,14 +1,21 @@
 """Summaries and titles, and a user's list of chats."""
 
 from chat_memory.core import arguments, limits
-from chat_memory.core.buckets.tables import SUMMARIES, Row
+from chat_memory.core.buckets.tables import SUMMARIES, PlainRow, Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.store import db
+from chat_memory.store.buckets import inserts
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
 from chat_memory.store.messages import reader, selection, summaries
 from chat_memory.store.messages.selection import Selection
 
 KINDS = ("thread", "conversation", "title")
+_UNLESS_IT_COVERS_LESS = """
+    ON CONFLICT (chat_id, kind) DO UPDATE SET
+        user_id = excluded.user_id, summary = excluded.summary,
+        through_id = excluded.through_id, through_at = excluded.through_at,
+        encrypted = excluded.encrypted, updated_at = excluded.updated_at
+    WHERE (kept.through_at, kept.through_id) <= (excluded.through_at, excluded.through_id)"""
 
 
 def set_summary(
@@ -29,26 +36,15 @@ def set_summary(
         "summary": text,
         "through_id": through["id"],
         "through_at": through["created_at"],
+        "updated_at": db.value("SELECT clock_timestamp()"),
     }
-    stored = opened.seal(SUMMARIES, row)
-    changed = db.change(
-        f"""INSERT INTO {opened.table(SUMMARIES)} AS kept ({", ".join(stored)}, updated_at)
-            VALUES ($1, $2, $3, $4, $5::int8, $6::timestamptz, $7::bool, clock_timestamp())
-            ON CONFLICT (chat_id, kind) DO UPDATE SET
-                user_id = excluded.user_id, summary = excluded.summary,
-                through_id = excluded.through_id, through_at = excluded.through_at,
-                encrypted = excluded.encrypted, updated_at = excluded.updated_at
-            WHERE (kept.through_at, kept.through_id)
-               <= (excluded.through_at, excluded.through_id)""",
-        *stored.values(),
-    )
-    return bool(changed)
+    return bool(inserts.insert(opened, SUMMARIES, [PlainRow(row)], _UNLESS_IT_COVERS_LESS))
 
 
 def _lock_message(bucket: Bucket, chat: Selection, row_id: int | None) -> Row:
     """The lock makes a racing delete wait, so that it finds this summary and removes it."""
-    wanted = chat if row_id is None else chat.also("id = {}::int8", row_id)
-    newest = reader.source(bucket.table(), wanted.where, 1, oldest=False)
+    wanted = chat if row_id is None else chat.among([row_id])
+    newest = wanted.newest(bucket.table(), 1)
     for row in db.query(f"SELECT id, created_at {newest} FOR KEY SHARE", *wanted.values):
         return row
     if row_id is None:
@@ -58,14 +54,14 @@ def _lock_message(bucket: Bucket, chat: Selection, row_id: int | None) -> Row:
 
 def _owner(bucket: Bucket, chat: Selection) -> str:
     """The user of the chat's first message. Once stored it stays, as that message may go."""
-    first = reader.source(bucket.table(), chat.where, 1, oldest=True)
+    first = chat.oldest(bucket.table(), 1)
     owner: str = db.value(
         f"SELECT user_id FROM {bucket.table(SUMMARIES)} WHERE {chat.where} LIMIT 1", *chat.values
     ) or db.value(f"SELECT user_id {first}", *chat.values)
     return owner
 
 
-def summary(bucket: str | None, chat_id: str | None, kind: str | None) -> list[Row]:
+def summary(bucket: str | None, chat_id: str | None, kind: str | None) -> list[PlainRow]:
     opened = open_bucket(bucket, "read")
     opened.require_guarded(SUMMARIES)
     row = summaries.read(

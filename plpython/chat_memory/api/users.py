@@ -3,7 +3,7 @@
 import json
 
 from chat_memory.core import arguments, jsontext, limits
-from chat_memory.core.buckets.tables import TABLES, Row, Table
+from chat_memory.core.buckets.tables import TABLES, PlainRow, Table
 from chat_memory.store import db
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
 from chat_memory.store.messages import eraser
@@ -22,14 +22,13 @@ def export_user(bucket: str | None, user_id: str | None) -> str:
     return jsontext.dump({"bucket": opened.name, "user_id": user, **tables})
 
 
-def _export(bucket: Bucket, table: Table, user: str) -> list[Row]:
+def _export(bucket: Bucket, table: Table, user: str) -> list[PlainRow]:
     stored = db.query(
         f"""SELECT to_json(whole) AS row FROM {bucket.table(table)} AS whole
             WHERE user_id = $1 ORDER BY {table.order}""",
         user,
     )
-    rows = [json.loads(each["row"]) for each in stored]
-    bucket.open(table, rows)
+    rows = bucket.open(table, [json.loads(each["row"]) for each in stored])
     for row in rows:
         del row["encrypted"]
         row.pop("former_users", None)

@@ -1,5 +1,7 @@
 """Encryption of single values, for any table. A NULL value gives NULL."""
 
+from typing import NamedTuple
+
 from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
@@ -8,11 +10,19 @@ from chat_memory.core.keys.cipher import undecryptable
 from chat_memory.store.keys import key_state
 
 
-def _place(user_id: str | None, thread_id: str | None, field: str | None) -> tuple[str, str, str]:
+class _Binding(NamedTuple):
+    """What a value's ciphertext is tied to."""
+
+    user_id: str
+    thread_id: str
+    field: str
+
+
+def _binding(user_id: str | None, thread_id: str | None, field: str | None) -> _Binding:
     """NULL is an error here: a NULL result would blank the column in an UPDATE."""
     if not arguments.required(user_id, "user_id"):
         raise Failure(BAD_ARGUMENT, "user_id must not be empty")
-    return (
+    return _Binding(
         user_id or "",
         arguments.required(thread_id, "thread_id"),
         payload.own_field(arguments.required(field, "field")),
@@ -34,8 +44,10 @@ def encrypt(
 ) -> str | None:
     if plaintext is None:
         return None
-    place = _place(user_id, thread_id, field)
-    return payload.encrypt(key_state.ring(), _plaintext(plaintext), *place)
+    binding = _binding(user_id, thread_id, field)
+    return payload.encrypt(
+        key_state.ring(), _plaintext(plaintext), binding.user_id, binding.thread_id, binding.field
+    )
 
 
 def decrypt(
@@ -43,10 +55,14 @@ def decrypt(
 ) -> str | None:
     if value is None:
         return None
-    place = _place(user_id, thread_id, field)
+    binding = _binding(user_id, thread_id, field)
     if not payload.claims_encryption(value):
         return value
-    return storable(payload.decrypt(key_state.ring(), _stored(value), *place))
+    return storable(
+        payload.decrypt(
+            key_state.ring(), _stored(value), binding.user_id, binding.thread_id, binding.field
+        )
+    )
 
 
 def reencrypt_value(
@@ -54,13 +70,17 @@ def reencrypt_value(
 ) -> str | None:
     if value is None:
         return None
-    place, ring = _place(user_id, thread_id, field), key_state.ring()
+    binding, ring = _binding(user_id, thread_id, field), key_state.ring()
     if not payload.claims_encryption(value):
-        return payload.encrypt(ring, _plaintext(value), *place)
-    plaintext = payload.decrypt(ring, _stored(value), *place)
+        return payload.encrypt(
+            ring, _plaintext(value), binding.user_id, binding.thread_id, binding.field
+        )
+    plaintext = payload.decrypt(
+        ring, _stored(value), binding.user_id, binding.thread_id, binding.field
+    )
     if value.startswith(payload.prefix(ring.active()[0])):
         return value
-    return payload.encrypt(ring, plaintext, *place)
+    return payload.encrypt(ring, plaintext, binding.user_id, binding.thread_id, binding.field)
 
 
 def key_id(value: str | None) -> str | None:
@@ -72,11 +92,11 @@ def key_id(value: str | None) -> str | None:
     return found
 
 
-def encrypt_external(plaintext: str | None, key: str | None) -> str | None:
+def encrypt_external(plaintext: str | None, key_id: str | None) -> str | None:
     return (
         None
         if plaintext is None
-        else external.encrypt(key_state.ring(), _plaintext(plaintext), key)
+        else external.encrypt(key_state.ring(), _plaintext(plaintext), key_id)
     )
 
 

@@ -6,7 +6,7 @@ from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
 from chat_memory.core.messages import langchain
 from chat_memory.core.messages.message import from_json, to_json
 from chat_memory.core.quoting import literal, quote
-from chat_memory.store import db
+from chat_memory.store import db, doors
 from chat_memory.store.buckets import privileges, schema
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
 from chat_memory.store.messages import eraser, reader, selection, writer
@@ -17,17 +17,17 @@ def create_view(
     view_name: str | None,
     layout: str | None,
     user_id_pattern: str | None,
-    current_schema: str | None,
+    default_schema: str | None,
 ) -> str:
     opened = open_bucket(bucket, "admin")
-    shape = arguments.choice(layout, "layout", langchain.LAYOUTS)
+    shape = arguments.choice(layout, "layout", langchain.VIEW_SHAPES)
     parts = db.converted(
         "SELECT parse_ident($1)::name[]",
         arguments.required(view_name, "view_name"),
         "view_name is not a name in SQL",
         """Quote what needs it, as in 'chats."my-view"'.""",
     )
-    namespace, name = parts[0] if len(parts) > 1 else current_schema, parts[-1]
+    namespace, name = parts[0] if len(parts) > 1 else default_schema, parts[-1]
     if len(parts) > 2 or namespace is None:
         raise Failure(BAD_ARGUMENT, "view_name must be schema.name")
     if not db.value("SELECT has_schema_privilege($1, 'CREATE')", namespace):
@@ -42,18 +42,18 @@ def create_view(
             f'{view} exists, and is no view of bucket "{opened.name}"',
             "docs/integrations.md shows how to move a live table behind a view.",
         )
-    db.as_owner(lambda: _create(opened, view, shape, user_id_pattern))
+    doors.as_owner(lambda: _create(opened, view, shape, user_id_pattern))
     created: str = db.value("SELECT $1::regclass::text", view)
     return created
 
 
-def _create(bucket: Bucket, view: str, layout: str, pattern: str | None) -> None:
+def _create(bucket: Bucket, view: str, shape: str, pattern: str | None) -> None:
     name = literal(bucket.name)
     # session_id stays text, as a cast would lose the index. json, unlike jsonb, holds \u0000.
     db.execute(
         f"""CREATE OR REPLACE VIEW {view} WITH (security_invoker) AS
             SELECT id, chat_id AS session_id,
-                   chat_memory.view_message({name}, {literal(layout)}, chat_id, created_at, id)
+                   chat_memory.view_message({name}, {literal(shape)}, chat_id, created_at, id)
                    AS message, created_at
             FROM {bucket.table()}"""
     )
@@ -74,23 +74,22 @@ def view_message(
     bucket: str | None, layout: str, chat_id: str | None, created_at: str, row_id: int
 ) -> str | None:
     """Reads the row itself: a function that took ciphertext would bypass row-level security."""
-    one = selection.of_chat(chat_id).placed("=", selection.Position(created_at, row_id))
+    one = selection.of_chat(chat_id).at(selection.Position(created_at, row_id))
     for row in reader.read(open_bucket(bucket, "read"), one, 1):
         whole = to_json(row["role"], row["message"], row["data"])
         return jsontext.dump(langchain.from_completion(whole, layout))
     return None
 
 
-def write_through_view(trigger: Row) -> str:
-    bucket, *pattern = trigger["args"]
+def write_through_view(event: str, old: Row, new: Row, options: list[str]) -> str:
+    """A trigger's work. `options` are the bucket and, if there is one, the user_id_pattern."""
+    bucket, pattern = options[0], options[1] if len(options) > 1 else None
     opened = open_bucket(bucket, "write")
-    if trigger["event"] == "DELETE":
-        old = trigger["old"]
+    if event == "DELETE":
         gone = eraser.retract(opened, selection.of_chat(old["session_id"]).among([old["id"]]))
         return "OK" if gone else "SKIP"
-    if trigger["event"] == "UPDATE":
+    if event == "UPDATE":
         raise Failure(BAD_ARGUMENT, "a stored message cannot be changed", "Delete it instead.")
-    new = trigger["new"]
     if new["id"] is not None or new["created_at"] is not None:
         raise Failure(
             BAD_ARGUMENT,
@@ -101,7 +100,7 @@ def write_through_view(trigger: Row) -> str:
     document = arguments.required(new["message"], "message")
     limits.check_text(document, limits.BATCH_BYTES, "the message")
     message = from_json(langchain.to_completion(jsontext.parse(document, "message")))
-    user_id = _user_id(chat_id, *pattern) if pattern else chat_id
+    user_id = chat_id if pattern is None else _user_id(chat_id, pattern)
     (row,) = writer.append(opened, chat_id, user_id, [message])
     new.update(id=row["id"], created_at=row["created_at"])
     return "MODIFY"

@@ -6,19 +6,13 @@ from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from chat_memory.core.errors import LOCK_NOT_AVAILABLE, Failure
-from chat_memory.store import db
+from chat_memory.store import db, doors
 
 T = TypeVar("T")
 
 _NOTICE_SECONDS = 2
 # Well below deadlock_timeout: in a conflict with the application, this side gives way.
 GIVE_WAY = {"lock_timeout": "100ms"}
-# A plan that was made while the bucket was small would read all of it for each batch.
-BY_INDEX = {
-    "enable_seqscan": "off",
-    "enable_hashjoin": "off",
-    "enable_mergejoin": "off",
-}
 
 
 def own_settings(**more: str) -> AbstractContextManager[None]:
@@ -32,7 +26,7 @@ def patiently(what: str, work: Callable[[], T]) -> T:
     while True:
         try:
             with own_settings(client_min_messages="warning", **GIVE_WAY):
-                return db.as_owner(work)
+                return doors.as_owner(work)
         except Failure as failure:
             if failure.code != LOCK_NOT_AVAILABLE:
                 raise

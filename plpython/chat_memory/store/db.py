@@ -1,19 +1,18 @@
 """Queries, transactions and errors. The only module that imports plpy."""
 
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import plpy
 
-from chat_memory.core.buckets.tables import Row
+from chat_memory.core.buckets.tables import Row, StoredRow
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, Failure
-from chat_memory.store import predecessor
 
-T = TypeVar("T")
+_IN_A_TRANSACTION = "2D000"
 
 # PL/Python shows an error as `module.Class: text`, leaving out the module "builtins".
 _Error: Any = type("chat_memory", (plpy.Error,), {"__module__": "builtins"})
@@ -26,14 +25,23 @@ def server_error(failure: Failure) -> Exception:
     return error  # type: ignore[no-any-return]
 
 
-def _failure(error: Any) -> Failure:
-    """PostgreSQL's error with its code, less the parts that may quote a stored value."""
-    number, detail, hint = error.spidata[:3]
-    code = "".join(chr((number >> shift & 63) + 48) for shift in range(0, 30, 6))
-    message = str(error)
-    if code.startswith("22"):
-        message = re.sub(r'(?s)( ?["«»“„]|: ).*', " (value withheld)", message)
-    return Failure(code, message, detail if code == "2BP01" else hint)
+class _AsFailure:
+    """Turns PostgreSQL's error into ours: the same code, less what may quote a stored value."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: Any, traceback: object) -> None:
+        if isinstance(error, plpy.SPIError):
+            number, detail, hint = error.spidata[:3]
+            code = "".join(chr((number >> shift & 63) + 48) for shift in range(0, 30, 6))
+            message = str(error)
+            if code.startswith("22"):
+                message = re.sub(r'(?s)( ?["«»“„]|: ).*', " (value withheld)", message)
+            raise Failure(code, message, detail if code == "2BP01" else hint) from None
+
+
+_as_failure = _AsFailure()
 
 
 def notice(message: str) -> None:
@@ -55,19 +63,20 @@ def _plan(sql: str) -> Any:
 
 def query(sql: str, *values: Any) -> list[Row]:
     """Run one of our own statements, with a cached plan."""
-    try:
+    with _as_failure:
         rows: list[Row] = _plan(sql).execute(values)[:]
-    except plpy.SPIError as error:
-        raise _failure(error) from None
     return rows
+
+
+def stored_rows(sql: str, *values: Any) -> list[StoredRow]:
+    """Like `query`, for rows of a bucket's table."""
+    return query(sql, *values)  # type: ignore[return-value]
 
 
 def change(sql: str, *values: Any) -> int:
     """Like `query`, giving the number of rows written or deleted."""
-    try:
+    with _as_failure:
         count: int = _plan(sql).execute(values).nrows()
-    except plpy.SPIError as error:
-        raise _failure(error) from None
     return count
 
 
@@ -89,17 +98,13 @@ def converted(sql: str, given: str, problem: str, hint: str | None = None) -> An
 
 def execute(sql: str) -> None:
     """Run a statement that takes no parameters and needs no plan, such as DDL."""
-    try:
+    with _as_failure:
         plpy.execute(sql)
-    except plpy.SPIError as error:
-        raise _failure(error) from None
 
 
 def prepare(sql: str, types: Sequence[str] = ()) -> Any:
-    try:
+    with _as_failure:
         return plpy.prepare(sql, list(types))
-    except plpy.SPIError as error:
-        raise _failure(error) from None
 
 
 def parameter(text: str | None, type_name: str) -> Any:
@@ -107,19 +112,15 @@ def parameter(text: str | None, type_name: str) -> Any:
 
     PL/Python would take "false" for true, and a string for an array of its characters.
     """
-    try:
+    with _as_failure:
         parsed = prepare(f"SELECT $1::{type_name} AS it", ["pg_catalog.text"]).execute([text])
-    except plpy.SPIError as error:
-        raise _failure(error) from None
     return parsed[0]["it"] if isinstance(parsed[0]["it"], (bool, bytes, list)) else text
 
 
 def column_names(plan: Any, values: Sequence[Any]) -> list[str]:
     """Runs the plan: a cursor that gives no rows does not tell its columns."""
-    try:
+    with _as_failure:
         names: list[str] = plan.execute(values, 1).colnames()
-    except plpy.SPIError as error:
-        raise _failure(error) from None
     return names
 
 
@@ -127,19 +128,15 @@ class Cursor:
     """Reads a plan's rows a few at a time. It outlives the commits of a procedure."""
 
     def __init__(self, plan: Any, values: Sequence[Any] = ()) -> None:
-        try:
+        with _as_failure:
             self._cursor = plpy.cursor(plan, list(values))
-        except plpy.SPIError as error:
-            raise _failure(error) from None
 
     def chunks(self, size: int = 64) -> Iterator[list[Row]]:
-        try:
+        with _as_failure:
             while rows := self._cursor.fetch(size)[:]:
                 yield rows
                 if len(rows) < size:
                     return
-        except plpy.SPIError as error:
-            raise _failure(error) from None
 
     def rows(self, chunk: int = 64) -> Iterator[Row]:
         return chain.from_iterable(self.chunks(chunk))
@@ -157,11 +154,11 @@ def stream(sql: str, *values: Any) -> Generator[Row, None, None]:
 def commit() -> bool:
     """Commit a procedure's work. False inside the caller's transaction, where it cannot."""
     try:
-        plpy.commit()
-    except plpy.SPIError as error:
-        failure = _failure(error)
-        if failure.code != "2D000":
-            raise failure from None
+        with _as_failure:
+            plpy.commit()
+    except Failure as failure:
+        if failure.code != _IN_A_TRANSACTION:
+            raise
         return False
     return True
 
@@ -178,53 +175,6 @@ def settings(**wanted: str) -> Iterator[None]:
     finally:
         for name, setting in before.items():
             query(change, name, setting)
-
-
-_pending: dict[str, Callable[[], None]] = {}
-
-
-def as_owner(work: Callable[[], T]) -> T:
-    """Run `work` with the rights of the extension's owner. Check the caller's rights first.
-
-    A definer function cannot tell who called it. So the checks run outside, as the real
-    caller, and the work is handed over in Python's memory, which no SQL can reach.
-    """
-    return _through("as_owner", work)
-
-
-def read_only(work: Callable[[], T]) -> T:
-    """Run `work` in a read-only subtransaction that is always rolled back."""
-    return _through("read_only", work)
-
-
-def _through(door: str, work: Callable[[], T]) -> T:
-    results: list[T] = []
-    errors: list[Exception] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except Exception as error:
-            errors.append(error)
-            raise
-
-    _pending[door] = run
-    try:
-        query(f"SELECT chat_memory.{door}()")
-    except Failure:
-        if errors:
-            raise errors.pop() from None
-        raise
-    finally:
-        _pending.pop(door, None)
-    return results[0]
-
-
-def run_pending(door: str) -> None:
-    work = _pending.pop(door, None) or predecessor.take_pending(door)
-    if work is None:
-        raise Failure(NOT_ALLOWED, "this function is internal to chat_memory")
-    work()
 
 
 def require_superuser() -> None:

@@ -1,17 +1,31 @@
 """The tables of a bucket. Rotation, verification, export, grants and dropping loop over them."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NewType
+
+from chat_memory.core.planner import ACROSS_CHATS
 
 Row = dict[str, Any]
+# A row as its table holds it, and as a caller sees it. Only `Bucket.open` and `Bucket.seal`
+# turn one into the other.
+StoredRow = NewType("StoredRow", Row)
+PlainRow = NewType("PlainRow", Row)
 
 # What new buckets get, and what memory_upgrade raises older ones to. See docs/formats.md.
 FORMAT = 2
 MODES = ("off", "mixed", "required")
 ACCESS = ("read", "write", "admin")
-# The index on time is partial, with a condition that always holds and that only queries
-# across all chats state. Otherwise the planner may walk it in search of one idle chat.
-ACROSS_CHATS = "length(role) >= 0"
+
+
+class Column(NamedTuple):
+    type: str
+    nullable: bool = False
+    default: str | None = None
+
+    @property
+    def definition(self) -> str:
+        default = f" DEFAULT {self.default}" if self.default else ""
+        return f"{self.type}{'' if self.nullable else ' NOT NULL'}{default}"
 
 
 class Table(NamedTuple):
@@ -21,13 +35,13 @@ class Table(NamedTuple):
     # No prefix of a table or an index starts another, and none is longer than 15 bytes.
     # So with any bucket id of 48 bytes, names neither collide nor get truncated.
     prefix: str
-    columns: str
-    key: Mapping[str, str]
+    columns: Mapping[str, Column]
+    key: tuple[str, ...]
     sealed: tuple[str, ...]
-    # The columns, with their types, on which `place` depends, other than those of the key.
-    bound: Mapping[str, str]
-    # A row's thread, and its field between `bucket/<bucket>/` and the column's name.
-    place: Callable[[Row], tuple[str, str]]
+    # What ties ciphertext to its row: the thread, and the field between `bucket/<bucket>/` and
+    # the column's name. `bound` has the columns that this needs, other than those of the key.
+    binding: Callable[[Row], tuple[str, str]]
+    bound: tuple[str, ...]
     indexes: Mapping[str, str]
     order: str
     # A writer's right to update. Locking a row takes it for at least one column.
@@ -45,6 +59,10 @@ class Table(NamedTuple):
         return f"row ({', '.join(f'{column} {row[column]}' for column in self.key)}) of {self.kind}"
 
     @property
+    def needed_to_open(self) -> tuple[str, ...]:
+        return (*self.key, *self.bound, *self.sealed, "encrypted")
+
+    @property
     def size(self) -> str:
         """SQL for the bytes of a row's stored values, which it gets without reading them."""
         return " + ".join(f"coalesce(octet_length({column}), 0)" for column in self.sealed)
@@ -54,17 +72,28 @@ class Table(NamedTuple):
         return f"({self.size}) * CASE WHEN encrypted THEN 0.75 ELSE 1 END"
 
 
+_CREATED_AT = Column("timestamptz", default="clock_timestamp()")
+_ENCRYPTED = Column("bool", default="false")
+
 MESSAGES = Table(
     kind="messages",
     prefix="conversation_",
-    columns="""
-        id bigint NOT NULL, chat_id text NOT NULL, user_id text NOT NULL, message text NOT NULL,
-        role text NOT NULL, created_at timestamptz NOT NULL DEFAULT clock_timestamp(), data text,
-        encrypted boolean NOT NULL DEFAULT false, idempotency_key text, batch_position integer""",
-    key={"id": "int8", "chat_id": "text"},
+    columns={
+        "id": Column("int8"),
+        "chat_id": Column("text"),
+        "user_id": Column("text"),
+        "message": Column("text"),
+        "role": Column("text"),
+        "created_at": _CREATED_AT,
+        "data": Column("text", nullable=True),
+        "encrypted": _ENCRYPTED,
+        "idempotency_key": Column("text", nullable=True),
+        "batch_position": Column("int4", nullable=True),
+    },
+    key=("id", "chat_id"),
     sealed=("message", "data"),
-    bound={"user_id": "text", "role": "text"},
-    place=lambda row: (row["chat_id"], f"{row['id']}/{row['role']}"),
+    binding=lambda row: (row["chat_id"], f"{row['id']}/{row['role']}"),
+    bound=("user_id", "role"),
     indexes={
         "chat": "INDEX {} (chat_id, created_at, id)",
         "user": "INDEX {} (user_id, created_at, id)",
@@ -76,36 +105,45 @@ MESSAGES = Table(
     update="UPDATE (batch_position)",
 )
 
-# former_users names those whose messages were trimmed away under a summary, so that forgetting
-# one of them still finds it.
 SUMMARIES = Table(
     kind="summaries",
     prefix="cm_summaries_",
-    columns="""
-        chat_id text NOT NULL, kind text NOT NULL, user_id text NOT NULL, summary text NOT NULL,
-        through_id bigint NOT NULL, through_at timestamptz NOT NULL,
-        updated_at timestamptz NOT NULL, encrypted boolean NOT NULL DEFAULT false,
-        former_users text[]""",
-    key={"chat_id": "text", "kind": "text"},
+    columns={
+        "chat_id": Column("text"),
+        "kind": Column("text"),
+        "user_id": Column("text"),
+        "summary": Column("text"),
+        "through_id": Column("int8"),
+        "through_at": Column("timestamptz"),
+        "updated_at": Column("timestamptz"),
+        "encrypted": _ENCRYPTED,
+        # Those whose messages were trimmed away under it, so that forgetting them still finds it.
+        "former_users": Column("text[]", nullable=True),
+    },
+    key=("chat_id", "kind"),
     sealed=("summary",),
-    bound={"user_id": "text", "through_id": "int8"},
-    place=lambda row: (row["chat_id"], f"summaries/{row['kind']}/{row['through_id']}"),
+    binding=lambda row: (row["chat_id"], f"summaries/{row['kind']}/{row['through_id']}"),
+    bound=("user_id", "through_id"),
     indexes={"user": "INDEX {} (user_id)", "former": "INDEX {} USING gin (former_users)"},
     order="chat_id, kind",
 )
 
-# The embedding is an array, so that a bucket works without pgvector and no fact alters the table.
 FACTS = Table(
     kind="facts",
     prefix="cm_facts_",
-    columns="""
-        id bigint NOT NULL, user_id text NOT NULL, fact text NOT NULL,
-        created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-        encrypted boolean NOT NULL DEFAULT false, embedding real[]""",
-    key={"user_id": "text", "id": "int8"},
+    columns={
+        "id": Column("int8"),
+        "user_id": Column("text"),
+        "fact": Column("text"),
+        "created_at": _CREATED_AT,
+        "encrypted": _ENCRYPTED,
+        # An array, so that a bucket works without pgvector and no fact alters the table.
+        "embedding": Column("float4[]", nullable=True),
+    },
+    key=("user_id", "id"),
     sealed=("fact",),
-    bound={},
-    place=lambda row: ("", f"facts/{row['id']}"),
+    binding=lambda row: ("", f"facts/{row['id']}"),
+    bound=(),
     indexes={},
     order="id",
 )

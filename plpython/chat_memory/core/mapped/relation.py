@@ -1,8 +1,8 @@
 """A table that a user already has, and the mapping that they give for it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
-from chat_memory.core.errors import NO_COLUMN, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, NO_COLUMN, Failure
 
 INTEGERS = ("int2", "int4", "int8")
 TIMES = ("timestamptz", "timestamp", "date")
@@ -52,8 +52,23 @@ class Relation(NamedTuple):
         return column
 
 
+class MappingArguments(TypedDict):
+    """The arguments that say how to read a table, as they come from SQL."""
+
+    role_column: str | None
+    session_column: str | None
+    order_column: str | None
+    content_column: str | None
+    role_map: str | None
+    role_path: list[str | None] | None
+    content_path: list[str | None] | None
+    where_equals: str | None
+    layout: str | None
+    field: str | None
+
+
 class Mapping(NamedTuple):
-    """The MAPPING arguments, in the order of the SQL signatures."""
+    """The same, checked and hashable. `layout` names a preset."""
 
     role_column: str | None
     session_column: str | None
@@ -65,3 +80,21 @@ class Mapping(NamedTuple):
     where_equals: str | None
     layout: str | None
     field: str | None
+
+    @classmethod
+    def of(cls, given: MappingArguments) -> "Mapping":
+        paths = {
+            "role_path": _path(given["role_path"]),
+            "content_path": _path(given["content_path"]),
+        }
+        checked: dict[str, Any] = {**given, **paths}
+        return cls(**checked)
+
+
+def _path(steps: list[str | None] | None) -> tuple[str, ...] | None:
+    if steps is None:
+        return None
+    path = tuple(step for step in steps if isinstance(step, str))
+    if len(path) != len(steps):
+        raise Failure(BAD_ARGUMENT, "a path must be a flat array without NULL")
+    return path

@@ -6,6 +6,7 @@ every name here is qualified.
 
 from typing import Any, NamedTuple
 
+from chat_memory.core import planner
 from chat_memory.core.mapped import detection
 from chat_memory.core.mapped.layout import Layout
 from chat_memory.core.mapped.relation import TIMES, Column
@@ -48,9 +49,7 @@ def _filtered(layout: Layout, by_session: bool = False) -> Query:
         values.append(value)
         wanted = f"${len(values)}"
         if column == layout.session and has_index(layout):
-            # With ANY, the session stays in the ORDER BY. Only its index has that order, so
-            # the planner cannot walk the whole table by its primary key instead.
-            wanted = f"ANY (ARRAY[{wanted}])"
+            wanted = planner.kept_in_order(wanted)
         equals = f"OPERATOR({quote(column.equals_schema)}.=)"
         conditions.append(f"s.{quote(column.name)} {equals} {wanted}")
     sql = f"FROM {layout.relation.name} AS s WHERE {' AND '.join(conditions)}"

@@ -1,6 +1,6 @@
 """Messages as LangChain stores them, to chat-completions messages and back.
 
-Layout `langchain` is `{"type": …, "data": {fields}}`; `n8n` is the fields and the type in one.
+The shape `langchain` is `{"type": …, "data": {fields}}`; `n8n` is the fields and the type in one.
 """
 
 from typing import Any
@@ -9,7 +9,7 @@ from chat_memory.core import jsontext
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.messages.message import NATIVE, Json, role_name
 
-LAYOUTS = ("n8n", "langchain")
+VIEW_SHAPES = ("n8n", "langchain")
 _TYPES = {"user": "human", "assistant": "ai", "system": "system", "tool": "tool"}
 _ROLES = {kind: role for role, kind in _TYPES.items()} | {"function": "tool"}
 
@@ -19,7 +19,7 @@ def _objects(value: Any) -> list[Json]:
 
 
 def to_completion(stored: Any, role: str | None = None) -> Json:
-    """The message of either layout. Its other fields are kept, so that it comes back exactly."""
+    """The message of either shape. Its other fields are kept, so that it comes back exactly."""
     if not isinstance(stored, dict) or not isinstance(stored.get("type"), str):
         raise Failure(BAD_ARGUMENT, 'a LangChain message is a JSON object with a "type"')
     nested = "content" not in stored and isinstance(stored.get("data"), dict)
@@ -44,13 +44,13 @@ def _completion_call(call: Json) -> Json:
     return {"id": call.get("id"), "type": "function", "function": function}
 
 
-def from_completion(message: Json, layout: str) -> Json:
+def from_completion(message: Json, shape: str) -> Json:
     native = message.get(NATIVE)
     kept = native.get("langchain") if isinstance(native, dict) else None
     fields = kept if isinstance(kept, dict) and "type" in kept else _fields(message)
     content = message.get("content")
     fields = {**fields, "content": "" if content is None else content}
-    return fields if layout == "n8n" else {"type": fields["type"], "data": fields}
+    return fields if shape == "n8n" else {"type": fields["type"], "data": fields}
 
 
 def _fields(message: Json) -> Json:

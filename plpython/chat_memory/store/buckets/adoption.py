@@ -1,5 +1,7 @@
 """Taking over a table in place: one of the n8n companion nodes, or a former bucket."""
 
+from collections.abc import Iterator
+
 from chat_memory.core.buckets.tables import MESSAGES, TABLES
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, NOT_ALLOWED, Failure
 from chat_memory.core.mapped.layout import shown
@@ -84,17 +86,9 @@ def convert_companion_table(bucket: Bucket, time_zone: str) -> None:
     db.execute(f"ALTER TABLE {name} OWNER TO {quote(privileges.owner())}")
     defaults = ", ".join(f"ALTER {column} DROP DEFAULT" for column in _COMPANION)
     db.execute(f"ALTER TABLE {name} {defaults}")
-    texts = ("chat_id", "user_id", "message")
     # A row without a time counts as oldest, as it does in a mapped load.
-    db.execute(
-        f"""ALTER TABLE {name} ALTER id TYPE bigint,
-                {", ".join(f"ALTER {each} TYPE text, ALTER {each} SET NOT NULL" for each in texts)},
-                ALTER role TYPE text USING {_ROLE}, ALTER role SET NOT NULL,
-                ALTER created_at TYPE timestamptz USING coalesce({time}, 'epoch'),
-                ALTER created_at SET DEFAULT clock_timestamp(), ALTER created_at SET NOT NULL,
-                ADD data text, ADD encrypted boolean NOT NULL DEFAULT false,
-                ADD idempotency_key text, ADD batch_position integer"""
-    )
+    converted = {"role": _ROLE, "created_at": f"coalesce({time}, 'epoch')"}
+    db.execute(f"ALTER TABLE {name} {', '.join(_changes(converted))}")
     db.execute(f"ALTER SEQUENCE {sequence} AS bigint")
     db.query(
         f"""SELECT setval($1::regclass, max(id)) FROM {name}
@@ -106,6 +100,18 @@ def convert_companion_table(bucket: Bucket, time_zone: str) -> None:
     privileges.strip("TABLE", name, "TRIGGER, REFERENCES")
     for table in TABLES[1:]:
         schema.create_table(bucket, table)
+
+
+def _changes(converted: dict[str, str]) -> Iterator[str]:
+    """The clauses that give a companion table the columns of a bucket's."""
+    for name, column in MESSAGES.columns.items():
+        if name not in _COMPANION:
+            yield f"ADD {name} {column.definition}"
+            continue
+        yield f"ALTER {name} TYPE {column.type} USING {converted.get(name, name)}"
+        yield f"ALTER {name} SET NOT NULL"
+        if column.default:
+            yield f"ALTER {name} SET DEFAULT {column.default}"
 
 
 def _drop_companion_keys(bucket: Bucket) -> None:

@@ -1,21 +1,19 @@
 """The one way to open a bucket. It checks access, and only it knows what a mode means."""
 
-from collections.abc import Iterable
+from typing import cast
 
 from chat_memory.core import arguments
-from chat_memory.core.buckets.tables import FORMAT, MESSAGES, Row, Table
+from chat_memory.core.buckets.tables import FORMAT, MESSAGES, PlainRow, StoredRow, Table
 from chat_memory.core.errors import NO_TABLE, NOT_ALLOWED, UNDECRYPTABLE, Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.store import db
 from chat_memory.store.keys import key_state
 
-# Qualified to the last operator, so that no search_path can sway the check. An open transaction
-# learns of a revocation only when it takes a new lock, which pg_relation_is_updatable does.
+# Qualified to the last operator, so that no search_path can sway the check.
 _OPEN = """
     SELECT encryption, format, schema, key_file, active_key, check_values, token,
-           CASE WHEN pg_catalog.pg_relation_is_updatable('1', false) IS NOT NULL
-           THEN chat_memory.passes($2) END AS allowed
+           chat_memory.passes($2) AS allowed
     FROM chat_memory.bucket_state WHERE bucket OPERATOR(pg_catalog.=) $1"""
 
 
@@ -48,42 +46,42 @@ class Bucket:
     def sequence(self, table: Table) -> str:
         return f'{self.schema}."{table.part("id", self.name)}"'
 
-    def seal(self, table: Table, row: Row) -> Row:
+    def seal(self, table: Table, row: PlainRow) -> StoredRow:
         """A copy of the row as it is stored."""
         stored = {**row, "encrypted": self.encryption != "off"}
         if stored["encrypted"]:
-            thread, place = table.place(row)
+            thread, path = table.binding(row)
             for column in table.sealed:
                 if row[column] is not None:
-                    field = f"bucket/{self.name}/{place}/{column}"
+                    field = f"bucket/{self.name}/{path}/{column}"
                     stored[column] = payload.encrypt(
                         self.ring, row[column], row["user_id"], thread, field
                     )
-        return stored
+        return StoredRow(stored)
 
-    def open(self, table: Table, rows: Iterable[Row]) -> None:
-        """Turn stored rows into plaintext, in place. The flag decides, never the text's look."""
-        name, ring, locate, sealed = self.name, self.ring, table.place, table.sealed
+    def open(self, table: Table, rows: list[StoredRow]) -> list[PlainRow]:
+        """Decrypt the rows, using them up. The flag decides, never the text's look."""
+        name, ring, binding, sealed = self.name, self.ring, table.binding, table.sealed
         decrypt = payload.decrypt
         for row in rows:
             try:
                 if row["encrypted"]:
-                    thread, place = locate(row)
+                    thread, path = binding(row)
                     for column in sealed:
                         if row[column] is not None:
-                            field = f"bucket/{name}/{place}/{column}"
+                            field = f"bucket/{name}/{path}/{column}"
                             row[column] = decrypt(ring, row[column], row["user_id"], thread, field)
                 elif self.encryption == "required":
                     raise Failure(UNDECRYPTABLE, "it is plaintext, but encryption is required")
             except Failure as failure:
                 raise failure.at(f'bucket "{name}", {table.label(row)}') from None
+        return cast("list[PlainRow]", rows)
 
-    def try_to_open(self, table: Table, row: Row) -> Failure | None:
+    def try_to_open(self, table: Table, row: StoredRow) -> PlainRow | Failure:
         try:
-            self.open(table, [row])
+            return self.open(table, [row])[0]
         except Failure as failure:
             return failure
-        return None
 
     def unguarded(self, table: Table) -> bool:
         """Whether row-level security limits the caller's messages, but not `table`."""

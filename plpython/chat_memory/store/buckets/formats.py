@@ -17,5 +17,6 @@ def upgrade(bucket: Bucket) -> None:
 
 def add_embeddings(bucket: Bucket) -> None:
     """In format 1, the first fact added the column. One of the type vector(n) stays as it is."""
-    db.execute(f"ALTER TABLE {bucket.table(FACTS)} ADD IF NOT EXISTS embedding real[]")
+    column = FACTS.columns["embedding"]
+    db.execute(f"ALTER TABLE {bucket.table(FACTS)} ADD IF NOT EXISTS embedding {column.definition}")
     schema.keep_embeddings_inline(bucket)

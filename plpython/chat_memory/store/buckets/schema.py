@@ -35,7 +35,8 @@ def exists(relation: str) -> bool:
 
 
 def create_table(bucket: Bucket, table: Table) -> None:
-    db.execute(f"CREATE TABLE {bucket.table(table)} ({table.columns})")
+    columns = ", ".join(f"{name} {column.definition}" for name, column in table.columns.items())
+    db.execute(f"CREATE TABLE {bucket.table(table)} ({columns})")
     privileges.strip("TABLE", bucket.table(table))
     if "id" in table.key:
         db.execute(f"CREATE SEQUENCE {bucket.sequence(table)} OWNED BY {bucket.table(table)}.id")

@@ -3,7 +3,7 @@
 from operator import itemgetter
 from typing import NamedTuple
 
-from chat_memory.core.buckets.tables import TABLES, Row, Table
+from chat_memory.core.buckets.tables import TABLES, StoredRow, Table
 from chat_memory.core.errors import Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.keys.keyring import EXTERNAL, KeyRing
@@ -23,7 +23,7 @@ class Trial(NamedTuple):
     failure: Failure | None = None
 
 
-def _witnesses(bucket: Bucket, table: Table, most_pages: int | None) -> list[Row]:
+def _witnesses(bucket: Bucket, table: Table, most_pages: int | None) -> list[StoredRow]:
     """The first and the last row under each key, last first."""
     rows = bucket.table(table)
     if most_pages and (pages := page_count(rows)) > most_pages:
@@ -36,7 +36,7 @@ def _witnesses(bucket: Bucket, table: Table, most_pages: int | None) -> list[Row
         for direction in ("ASC", "DESC"):
             order = ", ".join(f"{column} {direction}" for column in table.key)
             end = f"SELECT * FROM {rows} WHERE encrypted AND {key} = $1 ORDER BY {order} LIMIT 1"
-            found += db.query(end, used["id"])
+            found += db.stored_rows(end, used["id"])
     return sorted(found, key=itemgetter(*table.key), reverse=True)
 
 
@@ -57,7 +57,8 @@ def try_keys(buckets: list[Bucket], most_pages: int | None = None) -> dict[str, 
                 continue
             for row in _witnesses(bucket, table, most_pages):
                 if key_id := payload.key_id(row[table.sealed[0]]):
-                    failure, known = bucket.try_to_open(table, row), trials.get(key_id, Trial())
+                    outcome, known = bucket.try_to_open(table, row), trials.get(key_id, Trial())
+                    failure = outcome if isinstance(outcome, Failure) else None
                     trials[key_id] = Trial(known.proven or not failure, known.failure or failure)
     return trials
 

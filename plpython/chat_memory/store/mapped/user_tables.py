@@ -1,6 +1,6 @@
 """Looking up a user's table, and reading from it."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import closing
 from functools import lru_cache
 from typing import Any
@@ -11,7 +11,7 @@ from chat_memory.core.errors import BAD_ARGUMENT, NO_TABLE, Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.core.mapped.layout import Decrypt
-from chat_memory.core.mapped.relation import Column, Mapping, Relation
+from chat_memory.core.mapped.relation import Column, Relation
 from chat_memory.core.mapped.selects import Query
 from chat_memory.store import db
 
@@ -20,15 +20,7 @@ _NOT_TEXT = ('."bool"', '."bytea"')
 _OF_RELATION = "WHERE relation OPERATOR(pg_catalog.=) $1::pg_catalog.regclass"
 
 
-def mapping(values: Sequence[Any]) -> Mapping:
-    """The MAPPING arguments, hashable."""
-    paths = [value for value in values if isinstance(value, list)]
-    if not all(isinstance(step, str) for path in paths for step in path):
-        raise Failure(BAD_ARGUMENT, "a path must be a flat array without NULL")
-    return Mapping._make(tuple(value) if isinstance(value, list) else value for value in values)
-
-
-def look_up(source: str | None) -> Relation:
+def look_up(source: str | int | None) -> Relation:
     """The table as it is now. Its details are read again only when its catalog rows change."""
     rows = db.query(
         f"SELECT * FROM chat_memory.source_versions {_OF_RELATION}",

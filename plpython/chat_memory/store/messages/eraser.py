@@ -3,7 +3,6 @@
 from chat_memory.core.buckets.tables import SUMMARIES, Row
 from chat_memory.store import db
 from chat_memory.store.buckets.bucket import Bucket
-from chat_memory.store.messages import reader
 from chat_memory.store.messages.selection import Selection, of_chat, of_user
 
 
@@ -37,7 +36,7 @@ def _still_summarized(bucket: Bucket, chats: list[Row]) -> list[Row]:
             ORDER BY chat_id, kind FOR UPDATE""",
         list(by_id),
     )
-    newest, left = reader.source(bucket.table(), "chat_id = $1", 1, oldest=False), []
+    newest, left = Selection("chat_id = $1").newest(bucket.table(), 1), []
     for chat_id in {row["chat_id"] for row in locked}:
         if db.query(f"SELECT id {newest}", chat_id):
             left.append(by_id[chat_id])

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from chat_memory.core import arguments
-from chat_memory.core.buckets.tables import ACROSS_CHATS
+from chat_memory.core import arguments, planner
+from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.messages.message import role_name
 
@@ -13,6 +13,10 @@ class Position(NamedTuple):
 
     created_at: str
     id: int
+
+    @classmethod
+    def of(cls, message: Row) -> "Position":
+        return cls(message["created_at"], message["id"])
 
 
 class Selection(NamedTuple):
@@ -26,12 +30,36 @@ class Selection(NamedTuple):
         return Selection(f"{self.where} AND {condition.format(*marks)}", self.values + values)
 
     def among(self, ids: list[int]) -> "Selection":
-        if len(ids) == 1:  # for an array, PostgreSQL 15 and 16 may rather walk the whole chat
-            return self.also("id = {}::int8", *ids)
-        return self.also("id = ANY ({}::int8[])", ids)
+        return self.also(*planner.id_among(ids))
 
-    def placed(self, operator: str, position: Position) -> "Selection":
-        return self.also(f"(created_at, id) {operator} ({{}}::timestamptz, {{}}::int8)", *position)
+    def before(self, position: Position) -> "Selection":
+        return self._compared("<", position)
+
+    def through(self, position: Position) -> "Selection":
+        return self._compared("<=", position)
+
+    def at(self, position: Position) -> "Selection":
+        return self._compared("=", position)
+
+    def starting(self, position: Position) -> "Selection":
+        return self._compared(">=", position)
+
+    def after(self, position: Position) -> "Selection":
+        return self._compared(">", position)
+
+    def _compared(self, operator: str, position: Position) -> "Selection":
+        condition = f"(created_at, id) {operator} ({{}}::timestamptz, {{}}::int8)"
+        return self.also(condition, position.created_at, position.id)
+
+    def newest(self, table: str, count: int) -> str:
+        """The rest of a SELECT of the newest matches, newest first."""
+        return self._first(table, "created_at DESC, id DESC", count)
+
+    def oldest(self, table: str, count: int) -> str:
+        return self._first(table, "created_at, id", count)
+
+    def _first(self, table: str, order: str, count: int) -> str:
+        return f"FROM {table} WHERE {self.where} ORDER BY {order} {planner.constant_limit(count)}"
 
     def aged(self, operator: str, hours: float) -> "Selection":
         """Compare the time with that many hours ago; 0 is no condition."""
@@ -55,13 +83,12 @@ def filtered(
     if chat_id is not None:
         selection = of_chat(chat_id)
         if user_id is not None:
-            # IS TRUE keeps the planner on the chat's index; a user may have many chats.
             user = arguments.identifier(user_id, "user_id")
-            selection = selection.also("(user_id = {}) IS TRUE", user)
+            selection = selection.also(planner.unindexed("user_id = {}"), user)
     elif user_id is not None:
         selection = of_user(user_id)
     elif all_chats:
-        selection = Selection(ACROSS_CHATS)
+        selection = Selection(planner.ACROSS_CHATS)
     else:
         raise Failure(
             BAD_ARGUMENT,

@@ -2,28 +2,14 @@
 
 from collections.abc import Sequence
 
-from chat_memory.core.buckets.tables import MESSAGES, Row, Table
+from chat_memory.core.buckets.tables import MESSAGES, PlainRow
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.messages.message import Message, to_json
 from chat_memory.store import db
+from chat_memory.store.buckets import inserts
 from chat_memory.store.buckets.bucket import Bucket
-from chat_memory.store.messages import reader
+from chat_memory.store.messages.selection import Selection
 
-_COLUMNS = {
-    "id": "int8",
-    "chat_id": "text",
-    "user_id": "text",
-    "role": "text",
-    "message": "text",
-    "data": "text",
-    "created_at": "timestamptz",
-    "encrypted": "bool",
-    "idempotency_key": "text",
-    "batch_position": "int4",
-}
-_ONE = ", ".join(f"${number}::{kind}" for number, kind in enumerate(_COLUMNS.values(), 1))
-_MANY = _ONE.replace(",", "[],") + "[]"
-_NAMES = ", ".join(_COLUMNS)
 _UNLESS_REPEATED = """ON CONFLICT (chat_id, idempotency_key, batch_position)
     WHERE idempotency_key IS NOT NULL DO NOTHING"""
 
@@ -35,28 +21,25 @@ def draft(
     idempotency_key: str | None = None,
     position: int = 0,
     created_at: str | None = None,
-) -> Row:
-    return {
-        "chat_id": chat_id,
-        "user_id": user_id,
-        "role": message.role,
-        "message": message.message,
-        "data": message.data,
-        "created_at": created_at,
-        "idempotency_key": idempotency_key,
-        "batch_position": None if idempotency_key is None else position,
-    }
+) -> PlainRow:
+    return PlainRow(
+        {
+            "chat_id": chat_id,
+            "user_id": user_id,
+            "role": message.role,
+            "message": message.message,
+            "data": message.data,
+            "created_at": created_at,
+            "idempotency_key": idempotency_key,
+            "batch_position": None if idempotency_key is None else position,
+        }
+    )
 
 
 def _new_ids(count: int) -> str:
-    """Ids are drawn before the INSERT, since a row's ciphertext is bound to its id."""
     if count == 1:
         return "ARRAY[nextval($1::regclass)]"
     return f"ARRAY(SELECT nextval($1::regclass) FROM generate_series(1, {count:d}))"
-
-
-def new_id(bucket: Bucket, table: Table) -> int:
-    return int(db.value("SELECT nextval($1::regclass)", bucket.sequence(table)))
 
 
 def _stamp(bucket: Bucket, chat: str) -> str:
@@ -65,7 +48,7 @@ def _stamp(bucket: Bucket, chat: str) -> str:
     In that case racing calls would all get the same time, and their rows could interleave.
     So each steps past it by a few microseconds of its own.
     """
-    latest = reader.source(bucket.table(), f"chat_id = {chat}", 1, oldest=False)
+    latest = Selection(f"chat_id = {chat}").newest(bucket.table(), 1)
     return f"""coalesce(
         (SELECT CASE WHEN created_at >= clock_timestamp()
                 THEN created_at + (1 + pg_backend_pid() % 997) * interval '1 microsecond' END
@@ -73,7 +56,7 @@ def _stamp(bucket: Bucket, chat: str) -> str:
         clock_timestamp())"""
 
 
-def write(bucket: Bucket, drafts: Sequence[Row]) -> int:
+def write(bucket: Bucket, drafts: Sequence[PlainRow]) -> int:
     """Give the drafts ids and times, and store them in one statement.
 
     Returns how many were new; those whose idempotency key is taken are left out.
@@ -91,17 +74,8 @@ def write(bucket: Bucket, drafts: Sequence[Row]) -> int:
             if row["chat_id"] not in stamps:
                 stamps[row["chat_id"]] = db.value(f"SELECT {_stamp(bucket, '$1')}", row["chat_id"])
             row["created_at"] = stamps[row["chat_id"]]
-    stored = [bucket.seal(MESSAGES, row) for row in drafts]
-    if len(stored) == 1:
-        rows, values = f"VALUES ({_ONE})", [stored[0][column] for column in _COLUMNS]
-    else:
-        rows = f"SELECT * FROM unnest({_MANY})"
-        values = [[row[column] for row in stored] for column in _COLUMNS]
     repeatable = any(row["idempotency_key"] is not None for row in drafts)
-    return db.change(
-        f"INSERT INTO {bucket.table()} ({_NAMES}) {rows} {_UNLESS_REPEATED if repeatable else ''}",
-        *values,
-    )
+    return inserts.insert(bucket, MESSAGES, drafts, _UNLESS_REPEATED if repeatable else "")
 
 
 def append(
@@ -110,7 +84,7 @@ def append(
     user_id: str,
     messages: Sequence[Message],
     idempotency_key: str | None = None,
-) -> list[Row]:
+) -> list[PlainRow]:
     """Store all messages or none. A repeated key gives the first call's rows."""
     rows = [
         draft(chat_id, user_id, message, idempotency_key, position)
@@ -129,17 +103,16 @@ def append(
     return earlier
 
 
-def under_keys(bucket: Bucket, where: str, *values: object) -> list[Row]:
+def under_keys(bucket: Bucket, where: str, *values: object) -> list[PlainRow]:
     """The decrypted rows that a condition on their idempotency key finds, in its index's order."""
-    rows = db.query(
+    rows = db.stored_rows(
         f"""SELECT * FROM {bucket.table()} WHERE {where}
             ORDER BY idempotency_key, chat_id, batch_position""",
         *values,
     )
-    bucket.open(MESSAGES, rows)
-    return rows
+    return bucket.open(MESSAGES, rows)
 
 
-def meaning(row: Row) -> object:
+def meaning(row: PlainRow) -> object:
     """What makes two rows the same message."""
     return row["user_id"], to_json(row["role"], row["message"], row["data"])

@@ -1,0 +1,46 @@
+"""Each way in which a query steers PostgreSQL's planner, with its reason.
+
+One more, `@by_index@`, is a SET clause in sql/macros.sed.
+"""
+
+from chat_memory.core.quoting import literal
+
+# The index on time is partial, with this condition, which always holds and which only queries
+# across all chats state. Otherwise the planner may walk that index in search of one idle chat.
+ACROSS_CHATS = "length(role) >= 0"
+
+# Settings for a batch. A plan that was made while the bucket was small would read all of it.
+INDEX_ONLY_JOINS = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}
+
+
+def constant_limit(count: int) -> str:
+    """With a parameter in its place, the server would plan each call anew."""
+    return f"LIMIT {count:d}"
+
+
+def unindexed(condition: str) -> str:
+    """A condition for which no index is used, so that the planner stays on a better one."""
+    return f"({condition}) IS TRUE"
+
+
+def id_among(ids: list[int]) -> tuple[str, int | list[int]]:
+    """A condition and its value. For an array, PostgreSQL 15 and 16 may walk the whole chat."""
+    return ("id = {}::int8", ids[0]) if len(ids) == 1 else ("id = ANY ({}::int8[])", ids)
+
+
+def kept_in_order(value: str) -> str:
+    """The right side of `=`, such that the column is not dropped from the ORDER BY.
+
+    Only the column's index then has that order, so the table is not walked by its primary key.
+    """
+    return f"ANY (ARRAY[{value}])"
+
+
+def evaluated_once(expression: str) -> str:
+    """Outside a subquery, a cast of a parameter would be repeated for each row."""
+    return f"(SELECT {expression})"
+
+
+def starts_with(column: str, prefix: str) -> str:
+    """As a range of bytes, since substr and starts_with count the characters of the whole value."""
+    return f'{column} COLLATE "C" BETWEEN {literal(prefix)} AND {literal(prefix + "~")}'
