@@ -82,7 +82,7 @@ psql: $(VENV)/group-server
 	@$(RUN) -m scripts.psql $(ARGS)
 
 test: $(VENV)/group-test
-	$(RUN) -m pytest $(ARGS)
+	$(RUN) -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 bench: $(VENV)/group-bench
 	$(RUN) -m bench $(ARGS)

@@ -119,6 +119,20 @@ def make(*arguments: str, cwd: Path = ROOT) -> None:
     subprocess.run(command, cwd=cwd, env=environment, check=True)
 
 
+def _fingerprint() -> str:
+    """Changes with anything that `make install` reads."""
+    read = (
+        "Makefile",
+        "control",
+        "scripts/package.py",
+        "sql/**/*.*",
+        "plpython/*.txt",
+        "plpython/**/*.py",
+    )
+    paths = sorted(path for pattern in read for path in ROOT.glob(pattern))
+    return sha256(b"".join(bytes(path) + path.read_bytes() for path in paths)).hexdigest()
+
+
 def install() -> Path:
     """Provide a server, run `make install` on it, and give its bin folder."""
     folder = own_folder()
@@ -127,5 +141,9 @@ def install() -> Path:
         bindir = provide(folder / "postgresql")
         if not is_private(bindir, folder):
             print("This server cannot be mirrored, so the extension goes into it.", file=sys.stderr)
-        make("install", f"PG_CONFIG={bindir / 'pg_config'}", f"BUILD={folder / 'build'}")
+        # Installing again would swap the files under the servers that others have running.
+        stamp, sources = folder / "installed", _fingerprint()
+        if not (is_private(bindir, folder) and stamp.exists() and stamp.read_text() == sources):
+            make("install", f"PG_CONFIG={bindir / 'pg_config'}", f"BUILD={folder / 'build'}")
+            stamp.write_text(sources)
     return bindir

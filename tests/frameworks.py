@@ -1,5 +1,6 @@
 """The real storage classes, each writing the same conversation with a tool call."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -23,10 +24,11 @@ LANGCHAIN = [
 def node(db, *arguments, program=None):
     if not shutil.which("npm"):
         pytest.skip("Node.js and npm are not installed")
-    if not (NODE / "node_modules").exists():
-        subprocess.run(
-            ["npm", "install", "--silent", "--no-audit", "--no-fund"], cwd=NODE, check=True
-        )
+    with open(NODE / "package.json") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (NODE / "node_modules").exists():
+            install = ["npm", "install", "--silent", "--no-audit", "--no-fund"]
+            subprocess.run(install, cwd=NODE, check=True)
     address = {"PGHOST": db.server.host, "PGPORT": "5432", "PGDATABASE": db.name, "PGUSER": db.user}
     return subprocess.check_output(
         ["node", *arguments], input=program, cwd=NODE, env={**os.environ, **address}, text=True
