@@ -1,6 +1,12 @@
 """A working call of every public routine, and the least access that it needs."""
 
+import json
+from pathlib import Path
+
+from database import SECRET
+
 MESSAGES = """'[{"role": "user", "content": "x"}]'"""
+NO_KEYS = '{"format": "chat_memory user keys 1", "bucket": "b", "keys": {}, "tombstones": {}}'
 
 # On bucket b, whose chat c has a message and whose user u has a fact.
 ON_A_BUCKET = {
@@ -27,6 +33,9 @@ ON_A_BUCKET = {
     "forget_user": ("write", "'u', true"),
     "set_encryption": ("admin", "'mixed'"),
     "reencrypt": ("admin", ""),
+    "store_user_keys": ("admin", ""),
+    "export_user_keys": ("admin", ""),
+    "import_user_keys": ("admin", f"'{NO_KEYS}'"),
     "grant": ("admin", "'pg_signal_backend', 'read'"),
     "revoke": ("admin", "'pg_signal_backend'"),
     "create_view": ("admin", "'views.v', 'n8n'"),
@@ -49,6 +58,7 @@ OTHERS = {
     "set_key_file": ("superuser", "(SELECT key_file FROM chat_memory.key_state)"),
     "create_key": ("superuser", ""),
     "activate_key": ("superuser", "'k1'"),
+    "retire_key": ("superuser", "'spare'"),
     "keys": ("superuser", ""),
     "check": ("monitor", ""),
     "upgrade": ("superuser", ""),
@@ -72,6 +82,8 @@ def furnish(db, has_pgvector):
     db("""CREATE TABLE old AS SELECT 1 AS id, 'user' AS role, 'x' AS content;
           CREATE SCHEMA views; GRANT ALL ON SCHEMA views TO PUBLIC; GRANT SELECT ON old TO PUBLIC;
           SELECT memory_create_key('external.k1')""")
+    path = Path(db.value("SELECT key_file FROM chat_memory.key_state"))
+    path.write_text(json.dumps({"spare": SECRET, **json.loads(path.read_text())}))
     db.say("private")
     for kind in ("thread", "title"):
         db("SELECT memory_set_summary('b', 'c', 'private', %s)", kind)

@@ -163,7 +163,7 @@ def test_the_reference_has_every_signature(ready):
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 def test_links_lead_somewhere(path):
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", path.read_text()):
+    for target, anchor in re.findall(r"\]\((?!https:|\")([^)#]*)#?([^)]*)\)", path.read_text()):
         linked = path.parent / target if target else path
         headings = re.findall("^#+ (.*)", linked.read_text(), re.MULTILINE)
         assert anchor in [

@@ -3,3 +3,9 @@ ALTER TABLE chat_memory.buckets ADD format integer NOT NULL DEFAULT 1;
 
 -- False until the first encrypted bucket. So long, a dump's keys may take the place of these.
 ALTER TABLE chat_memory.key_settings ADD in_use boolean NOT NULL DEFAULT true;
+ALTER TABLE chat_memory.key_settings ADD retired text[] NOT NULL DEFAULT '{}';
+
+-- derived; moving, while rows may be left under derived keys; or stored.
+ALTER TABLE chat_memory.buckets ADD user_keys text NOT NULL DEFAULT 'derived';
+-- The key that was active, and wrapped every user key, at the last export.
+ALTER TABLE chat_memory.buckets ADD exported_under text;

@@ -25,6 +25,14 @@ if "chat_memory @version@" not in GD:
 GD["chat_memory @version@"]("internal.run_pending", door="as_owner")
 $$;
 
+-- The same for reading. Being STABLE, it sees the rows that a STABLE caller sees.
+CREATE OR REPLACE FUNCTION chat_memory.read_as_owner() RETURNS void STABLE SECURITY DEFINER @python@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+GD["chat_memory @version@"]("internal.run_pending", door="read_as_owner")
+$$;
+
 CREATE OR REPLACE FUNCTION chat_memory.as_caller() RETURNS void LANGUAGE plpython3u
 AS $$
 if "chat_memory @version@" not in GD:

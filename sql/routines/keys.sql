@@ -16,7 +16,8 @@ ALTER TABLE chat_memory.key_settings ENABLE ALWAYS TRIGGER drop_unused_keys;  --
 CREATE OR REPLACE VIEW chat_memory.key_state AS
 SELECT key_file, active_key, check_values::pg_catalog.text,
        pg_catalog.current_setting('chat_memory.unlocked', true) AS token,
-       '@extschema@'::pg_catalog.regnamespace AS schema
+       '@extschema@'::pg_catalog.regnamespace AS schema,
+       coalesce(retired, '{}') AS retired
 FROM (SELECT) AS always LEFT JOIN chat_memory.key_settings ON true;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_set_key_file(path text) RETURNS void @python@
@@ -46,6 +47,15 @@ $$;
 COMMENT ON FUNCTION @extschema@.memory_activate_key IS
     'Makes a key from the file, or an unlocked one, encrypt all new values. For superusers.';
 
+CREATE OR REPLACE FUNCTION @extschema@.memory_retire_key(key_id text)
+RETURNS void @python@ AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+GD["chat_memory @version@"]("keys.retire_key", key_id=key_id)
+$$;
+COMMENT ON FUNCTION @extschema@.memory_retire_key IS
+    'Marks a key that no bucket needs as retired, so that its secret can be destroyed. For superusers.';
+
 CREATE OR REPLACE FUNCTION @extschema@.memory_keys()
 RETURNS TABLE (key_id text, active boolean, source text, status text) @python@
 AS $$
@@ -54,7 +64,7 @@ if "chat_memory @version@" not in GD:
 return GD["chat_memory @version@"]("keys.list_keys")
 $$;
 COMMENT ON FUNCTION @extschema@.memory_keys IS
-    'Lists the keys, never their secrets. The status is ok, unchecked, wrong or missing. For superusers.';
+    'Lists the keys, never their secrets. The status is ok, unchecked, wrong, missing or retired. For superusers.';
 
 -- keys is text: a malformed jsonb argument would be logged before the function runs.
 CREATE OR REPLACE FUNCTION @extschema@.memory_unlock(keys text, scope text = 'transaction') RETURNS void @python@

@@ -28,4 +28,4 @@ if "chat_memory @version@" not in GD:
 return GD["chat_memory @version@"]("rotation.verify", bucket=bucket)
 $$;
 COMMENT ON FUNCTION @extschema@.memory_verify IS
-    'Decrypts every value of a bucket, counts them by key (NULL: plaintext) and lists the failures. It cannot tell whether backups or other tables still need a key.';
+    'Decrypts every value of a bucket, counts them by key (NULL: plaintext) and lists the failures. A row can hold two values. It cannot tell whether backups or other tables still need a key.';

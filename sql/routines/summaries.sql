@@ -9,7 +9,7 @@ return GD["chat_memory @version@"](
     through_id=through_id)
 $$;
 COMMENT ON FUNCTION @extschema@.memory_set_summary IS
-    'Stores a thread summary, conversation overview or title. Returns false, and keeps the old one, if that reaches further.';
+    'Stores a thread summary, conversation overview or title. Returns false, and keeps the old one, if that reaches further or the chat changed under it.';
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_summary(bucket text, chat_id text, kind text = 'thread')
 RETURNS TABLE (summary text, through_id bigint, updated_at timestamptz) @python@

@@ -16,4 +16,4 @@ if "chat_memory @version@" not in GD:
 return GD["chat_memory @version@"]("users.forget_user", bucket=bucket, user_id=user_id, confirm=confirm)
 $$;
 COMMENT ON FUNCTION @extschema@.memory_forget_user IS
-    'Deletes the messages and facts of one user, and the summaries of their chats. Returns how many rows.';
+    'Deletes the messages and facts of one user, the summaries of their chats and their stored key. Returns how many rows.';

@@ -52,5 +52,21 @@ class Keys(Base):
         return self._value(str, "reencrypt", bucket=bucket, batch_size=batch_size)
 
     def verify(self, bucket: str) -> list[Verification]:
-        """Try to decrypt all of a bucket, and count the rows that fail."""
+        """Try to decrypt all of a bucket, and count the values that fail."""
         return self._all(Verification, "verify", bucket=bucket)
+
+    def retire_key(self, key_id: str) -> None:
+        """Mark a key that no bucket needs as retired, so that its secret can be destroyed."""
+        self._do("retire_key", key_id=key_id)
+
+    def store_user_keys(self, bucket: str) -> None:
+        """Give each user of the bucket a random key, which forgetting destroys. No way back."""
+        self._do("store_user_keys", bucket=bucket)
+
+    def export_user_keys(self, bucket: str) -> str:
+        """The wrapped user keys and the tombstones, with which older backups open."""
+        return self._value(str, "export_user_keys", bucket=bucket)
+
+    def import_user_keys(self, bucket: str, keys: str) -> None:
+        """Apply an export to a restored backup. This deletes the rows of forgotten users."""
+        self._do("import_user_keys", bucket=bucket, keys=keys)

@@ -4,7 +4,7 @@ from chat_memory.core import arguments
 from chat_memory.core.buckets.tables import MESSAGES, MODES, TABLES, Row
 from chat_memory.core.errors import BAD_ARGUMENT, NO_TABLE, NOT_ALLOWED, Failure
 from chat_memory.store import db, doors
-from chat_memory.store.buckets import adoption, formats, privileges, schema
+from chat_memory.store.buckets import adoption, privileges, schema
 from chat_memory.store.buckets.bucket import Bucket, gate, open_bucket
 
 
@@ -80,8 +80,7 @@ def _adopt(bucket: Bucket, former_owner: str, time_zone: str) -> None:
     if not schema.register(bucket):
         return
     if "encrypted" in adoption.column_types(bucket.table()):
-        schema.set_mode(bucket, adoption.take_back(bucket))
-        formats.upgrade(bucket)
+        adoption.take_back(bucket)
     else:
         adoption.convert_companion_table(bucket, time_zone)
     privileges.close_gates(bucket)

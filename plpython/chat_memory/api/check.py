@@ -48,7 +48,7 @@ def _keys() -> Iterator[Finding]:
     state = key_state.state()
     ring, path = key_state.ring(state), state["key_file"]
     try:
-        inventory = ring.inventory()
+        inventory = key_state.inventory(ring)
     except Failure as failure:
         yield Finding("key file", "error", failure.message, failure.hint)
         return
@@ -63,6 +63,13 @@ def _keys() -> Iterator[Finding]:
         yield Finding("active key", "warning", "there is none", SET_UP_HINT)
     for key_id, source, status in inventory:
         item = f"key {key_id}" + (" (active)" if key_id == ring.active_id else "")
+        if status == "retired":
+            if source:
+                remedy = "Remove the secret from the key file, and from every copy of that."
+                yield Finding(item, "warning", "is retired, but still opens older backups", remedy)
+            else:
+                yield Finding(item, "ok", "is retired, and this server does not have its secret")
+            continue
         try:
             ring.key(key_id)
         except Failure as failure:
@@ -76,7 +83,8 @@ def _keys() -> Iterator[Finding]:
 
 def _newer_keys(ring: KeyRing) -> Iterator[Finding]:
     """Keys are added at the file's end. A tool that writes the file may sort them, though."""
-    ids = [key_id for key_id in ring.from_file() if not key_id.startswith(EXTERNAL)]
+    usable = ring.from_file().keys() - key_state.retired()
+    ids = [each for each in ring.from_file() if each in usable and not each.startswith(EXTERNAL)]
     if all(re.fullmatch("k[0-9]+", key_id) for key_id in ids):
         ids.sort(key=lambda key_id: int(key_id[1:]))
     if ring.active_id in ids[:-1]:

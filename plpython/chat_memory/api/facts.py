@@ -4,15 +4,23 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from chat_memory.core import arguments, limits, planner
-from chat_memory.core.buckets.embedding import Embedding, parse
+from chat_memory.core.buckets.embedding import (
+    Embedding,
+    cosine,
+    packed_dimensions,
+    parse,
+    unit,
+    unpack,
+)
 from chat_memory.core.buckets.tables import FACTS, PlainRow, StoredRow
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_SET_UP, Failure
+from chat_memory.core.keys import payload
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import formats, inserts, schema
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
 from chat_memory.store.messages import selection
 
-_COLUMNS = ", ".join([*FACTS.needed_to_open, "created_at"])
+_COLUMNS = "id, user_id, fact, created_at, encrypted"
 _ANY_SIZE = -1
 _DIFFERENT_DIMENSIONS = "22000"
 
@@ -50,19 +58,34 @@ def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
     return _Facts(opened, table, user, rows[0]["schema"], rows[0]["size"])
 
 
-def _has_facts(facts: _Facts, embedding: Embedding, where: str = "true", *values: str) -> bool:
-    """Whether there are any. They must have the embedding's size."""
-    size = facts.column and db.value(
-        f"SELECT cardinality(embedding::real[]) FROM {facts.table} WHERE {where} LIMIT 1", *values
-    )
-    if size not in (None, embedding.dimensions):
+def _check_size(facts: _Facts, embedding: Embedding, size: int) -> None:
+    if size != embedding.dimensions:
         raise Failure(
             BAD_ARGUMENT,
             f"embedding has {embedding.dimensions} dimensions, but the facts of bucket "
             f'"{facts.bucket.name}" have {size}',
             "Use one embedding model for a bucket.",
         )
-    return size is not None
+
+
+def _has_facts(facts: _Facts, embedding: Embedding, where: str = "true", *values: str) -> bool:
+    """Whether there are any. They must have the embedding's size."""
+    if facts.column is None:
+        return False
+    sealed = "sealed_embedding" if facts.bucket.stores_keys else "NULL"
+    for row in db.query(
+        f"""SELECT cardinality(embedding::real[]) AS size, {sealed} AS sealed
+            FROM {facts.table} WHERE {where} LIMIT 1""",
+        *values,
+    ):
+        if (
+            size := packed_dimensions(payload.plain_length(row["sealed"]))
+            if row["sealed"]
+            else row["size"]
+        ):
+            _check_size(facts, embedding, size)
+        return True
+    return False
 
 
 def _admit_first(facts: _Facts, embedding: Embedding) -> None:
@@ -91,18 +114,22 @@ def remember(
     if not _has_facts(facts, numbers):
         doors.as_owner(lambda: _admit_first(facts, numbers))
     row_id = inserts.new_id(facts.bucket, FACTS) if fact_id is None else fact_id
-    row = facts.bucket.seal(FACTS, PlainRow({"id": row_id, "user_id": facts.user_id, "fact": text}))
-    vector = f"$5::text::{facts.pgvector}.vector::real[]"
+    plain = {"id": row_id, "user_id": facts.user_id, "fact": text, "embedding": numbers.numbers()}
+    row = facts.bucket.seal(FACTS, PlainRow(plain))
+    row["embedding"] = row["embedding"] and f"{{{numbers.vector[1:-1]}}}"
+    columns = ["id", "user_id", "fact", "encrypted", "embedding"]
+    marks = [*FACTS.marks(columns[:-1]), "$5::text::real[]"]
+    if facts.bucket.format > 1:
+        columns.append("sealed_embedding")
+        marks.append("$6")
+    names, values = ", ".join(columns), ", ".join(marks)
     if fact_id is None:
-        statement = f"""INSERT INTO {facts.table} (id, user_id, fact, encrypted, embedding)
-                        VALUES ($1::int8, $2, $3, $4::bool, {vector})"""
+        statement = f"INSERT INTO {facts.table} ({names}) VALUES ({values})"
     else:
-        statement = f"""UPDATE {facts.table}
-                        SET fact = $3, encrypted = $4::bool, embedding = {vector}
-                        WHERE id = $1::int8 AND user_id = $2"""
-    if not db.change(
-        statement, row_id, facts.user_id, row["fact"], row["encrypted"], numbers.vector
-    ):
+        statement = (
+            f"UPDATE {facts.table} SET ({names}) = ({values}) WHERE id = $1 AND user_id = $2"
+        )
+    if not db.change(statement, *[row.get(column) for column in columns]):
         raise Failure(BAD_ARGUMENT, f"fact_id: this user has no fact {fact_id}")
     return row_id
 
@@ -126,12 +153,37 @@ def recall(
     limit = arguments.count(max_facts, "max_facts")
     if facts.column is None:  # the table is left unlocked, as the first fact will alter it
         return []
+    rows = (_nearest_sealed if facts.bucket.stores_keys else _nearest)(facts, numbers, limit)
+    if not rows:
+        _has_facts(facts, numbers)
+    return list(map(itemgetter("id", "fact", "similarity", "created_at"), rows))
+
+
+def _nearest_sealed(facts: _Facts, numbers: Embedding, limit: int) -> list[PlainRow]:
+    """pgvector cannot see into sealed embeddings. Until a bucket has moved, some are not."""
+    wanted, similarities = unit(numbers.numbers()), {}
+    query = f"""SELECT id, user_id, encrypted, sealed_embedding, embedding::real[]
+                FROM {facts.table} WHERE user_id = $1 ORDER BY id"""
+    for stored in db.stream(query, facts.user_id):
+        for row in facts.bucket.open(FACTS, [StoredRow(stored)]):
+            other = row["embedding"] or unpack(row["sealed_embedding"])
+            _check_size(facts, numbers, len(other))
+            similarities[row["id"]] = cosine(wanted, other)
+    best = sorted(similarities, key=lambda row_id: -similarities[row_id])[:limit]
+    query = f"SELECT {_COLUMNS} FROM {facts.table} WHERE user_id = $1 AND id = ANY ($2::int8[])"
+    rows = _read(facts, query, best, limit=limit)
+    for row in rows:
+        row["similarity"] = similarities[row["id"]]
+    return sorted(rows, key=lambda row: (-row["similarity"], row["id"]))
+
+
+def _nearest(facts: _Facts, numbers: Embedding, limit: int) -> list[PlainRow]:
     # Sorting by similarity, not distance, keeps any approximate index out: the search is exact.
     vector = f"{facts.pgvector}.vector"
     wanted = planner.evaluated_once(f"$2::text::{vector}")
     distance = f"embedding::{vector} OPERATOR({facts.pgvector}.<=>) {wanted}"
     try:
-        rows = _read(
+        return _read(
             facts,
             f"""SELECT {_COLUMNS}, 1 - ({distance}) AS similarity FROM {facts.table}
                 WHERE user_id = $1 ORDER BY similarity DESC NULLS LAST, id
@@ -143,9 +195,6 @@ def recall(
         if failure.code == _DIFFERENT_DIMENSIONS:
             _has_facts(facts, numbers, "user_id = $1", facts.user_id)
         raise
-    if not rows:
-        _has_facts(facts, numbers)
-    return list(map(itemgetter("id", "fact", "similarity", "created_at"), rows))
 
 
 def list_facts(bucket: str | None, user_id: str | None) -> list[PlainRow]:

@@ -5,7 +5,7 @@ import re
 
 from chat_memory.core import arguments, limits
 from chat_memory.core.buckets.tables import Row
-from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, NOT_SET_UP, Failure
 from chat_memory.core.keys.keyring import (
     EXTERNAL,
     KEY_ID,
@@ -15,8 +15,13 @@ from chat_memory.core.keys.keyring import (
     Keys,
     parse_keys,
 )
-from chat_memory.store import db
+from chat_memory.store import db, transactions
+from chat_memory.store.buckets import sweep
+from chat_memory.store.buckets.bucket import Bucket, every_bucket
 from chat_memory.store.keys import key_state, keyfile, proofs
+
+# Set until the transaction ends: other transactions do not know of the new key yet.
+_JUST_ACTIVATED = "chat_memory.just_activated"
 
 
 def _key_id(value: str | None) -> str:
@@ -33,13 +38,25 @@ def set_key_file(path: str | None) -> None:
             "the key file needs an absolute path outside the data directory",
             "Backups of the data directory must not hold it.",
         )
-    key_state.lock_state()
+    could_write = _has_active_key(key_state.ring(key_state.lock_state()))
     key_state.set_file(path)
     ring = _recovered_ring()
     for key_id, key in ring.from_file().items():
         ring.check(key_id, key)
-    if ring.active_id is not None:
+    if ring.active_id is None or _has_active_key(ring):
+        return
+    # After a restore, the dump's active key may be retired and gone. Then nothing is lost here.
+    if could_write or not ring.from_file():
         ring.active()
+    db.warning(f'The key file lacks the active key "{ring.active_id}". Activate one that it has.')
+
+
+def _has_active_key(ring: KeyRing) -> bool:
+    try:
+        ring.active()
+    except Failure:
+        return False
+    return True
 
 
 def _recovered_ring() -> KeyRing:
@@ -53,7 +70,7 @@ def _missing_keys(ring: KeyRing, path: str, named: bool) -> str | None:
     A volume that is not mounted looks like this, and later hides the new key. Naming the new key
     says that the old ones are lost for good.
     """
-    missing = [key_id for key_id, _, status in ring.inventory() if status == "missing"]
+    missing = [key_id for key_id, _, status in key_state.inventory(ring) if status == "missing"]
     if not missing:
         return None
     danger = (
@@ -106,7 +123,12 @@ def activate_key(key_id: str | None) -> None:
     chosen = _key_id(key_id)
     if chosen.startswith(EXTERNAL):
         raise Failure(BAD_ARGUMENT, "an external key cannot be the active key")
-    key = _recovered_ring().key(chosen)
+    ring = _recovered_ring()
+    if chosen in key_state.retired():
+        raise Failure(
+            BAD_KEY, f'key "{chosen}" is retired', "Make a new one with memory_create_key."
+        )
+    key = ring.key(chosen)
     if len(key.secret.encode()) < limits.SECRET_BYTES:
         raise Failure(
             BAD_KEY,
@@ -114,6 +136,55 @@ def activate_key(key_id: str | None) -> None:
             "It can still decrypt. Make a stronger one with memory_create_key.",
         )
     key_state.register(chosen, key, activate=True)
+    db.query("SELECT set_config($1, 'on', true)", _JUST_ACTIVATED)
+
+
+def retire_key(key_id: str | None) -> None:
+    db.require_superuser()
+    chosen = _key_id(key_id)
+    db.require_read_committed()
+    ring = key_state.ring(key_state.lock_state())
+    if chosen.startswith(EXTERNAL) or chosen not in [each for each, _, _ in ring.inventory()]:
+        raise Failure(BAD_ARGUMENT, "that is no root key", "memory_keys() lists them.")
+    if chosen == ring.active_id:
+        raise Failure(BAD_ARGUMENT, f'key "{chosen}" is active', "Activate a newer key first.")
+    if db.value("SELECT current_setting($1, true)", _JUST_ACTIVATED) or not transactions.outlast(
+        transactions.with_older_settings()
+    ):
+        raise Failure(
+            NOT_SET_UP,
+            f'an open transaction may still write under key "{chosen}"',
+            "Commit the new key's activation, let older transactions end, and try again.",
+        )
+    buckets = every_bucket(ring)
+    for bucket in buckets:
+        if sweep.needs_key(bucket, chosen):
+            raise Failure(
+                BAD_ARGUMENT,
+                f'bucket "{bucket.name}" still needs key "{chosen}"',
+                f"First run: {sweep.steps(bucket)}",
+            )
+    if key := ring.unlocked.get(chosen) or ring.from_file().get(chosen):
+        key_state.register(chosen, key)
+    key_state.retire(chosen)
+    _warn_of_backups(buckets, chosen, ring.active_id)
+    db.notice(
+        f'Once no table of your own and no other database needs key "{chosen}", remove its secret '
+        "from the key file and from every copy of that."
+    )
+
+
+def _warn_of_backups(buckets: list[Bucket], key_id: str, active_id: str | None) -> None:
+    for bucket in buckets:
+        lost = f'Without key "{key_id}", older backups of bucket "{bucket.name}" open for nobody'
+        exported = "SELECT exported_under FROM chat_memory.buckets WHERE bucket = $1"
+        if bucket.stores_keys and db.value(exported, bucket.name) != active_id:
+            db.warning(
+                f"{lost}, as no export was taken since the rotation. "
+                f"Keep the result of: SELECT memory_export_user_keys('{bucket.name}');"
+            )
+        elif not bucket.stores_keys and bucket.encryption != "off":
+            db.warning(f"{lost}, as it does not store user keys. Take a new backup first.")
 
 
 def list_keys() -> list[Row]:
@@ -126,7 +197,7 @@ def list_keys() -> list[Row]:
             "source": source,
             "status": status,
         }
-        for key_id, source, status in ring.inventory()
+        for key_id, source, status in key_state.inventory(ring)
     ]
 
 

@@ -1,7 +1,7 @@
 """Modes, re-encryption and verification."""
 
 from chat_memory.core import arguments, jsontext, planner
-from chat_memory.core.buckets.tables import MODES, TABLES, Row, StoredRow, Table
+from chat_memory.core.buckets.tables import KEYS, MODES, PlainRow, Row, StoredRow, Table
 from chat_memory.core.errors import (
     BAD_ARGUMENT,
     LOCK_NOT_AVAILABLE,
@@ -10,7 +10,7 @@ from chat_memory.core.errors import (
     Failure,
 )
 from chat_memory.core.keys import payload
-from chat_memory.store import batches, db, doors
+from chat_memory.store import batches, db, doors, transactions
 from chat_memory.store.buckets import schema, sweep
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
 
@@ -24,7 +24,10 @@ def set_encryption(bucket: str | None, encryption: str | None) -> None:
     if wanted != "off":
         opened.ring.active()
 
-    if any(db.value("SELECT row_security_active($1)", opened.table(each)) for each in TABLES):
+    if any(
+        db.value("SELECT row_security_active($1)", opened.table(each))
+        for each in opened.granted_tables
+    ):
         raise Failure(NOT_ALLOWED, "row-level security hides rows that a change of mode concerns")
 
     def check_rows() -> None:
@@ -39,7 +42,7 @@ def set_encryption(bucket: str | None, encryption: str | None) -> None:
         if schema.lock(opened) != "off" and wanted == "off":
             raise Failure(BAD_ARGUMENT, "no way leads back to encryption off")
         check_rows()
-        schema.set_mode(opened, wanted)
+        schema.set_mode(open_bucket(opened.name, "admin"), wanted)  # it may have been upgraded
         check_rows()  # again: adding the constraint waited for the writers under way
 
     doors.as_owner(change)
@@ -48,10 +51,10 @@ def set_encryption(bucket: str | None, encryption: str | None) -> None:
 class _Reencryption:
     """One pass over a bucket. A row that cannot be opened is left, and does not stop the rest."""
 
-    def __init__(self, name: str, batch_size: int) -> None:
+    def __init__(self, name: str, tables: list[Table], batch_size: int) -> None:
         self.name = name
         self.batch_size = batch_size
-        self.tables = list(TABLES)
+        self.tables = tables
         self.last: Row | None = None
         self.rewritten = 0
         self.failed = 0
@@ -76,8 +79,8 @@ class _Reencryption:
             self.tables.pop(0)
             self.last = None
             return 0
-        outcomes = [bucket.try_to_open(table, row) for row in rows]
-        opened = [each for each in outcomes if not isinstance(each, Failure)]
+        outcomes = [_try_to_reopen(bucket, table, row) for row in rows]
+        opened = [row for each in outcomes if not isinstance(each, Failure) for row in each]
         self.rewritten += sweep.rewrite(bucket, table, opened)
         failures = [each for each in outcomes if isinstance(each, Failure)]
         self.failed += len(failures)
@@ -86,35 +89,59 @@ class _Reencryption:
         return len(rows)
 
 
-def _count_outdated(bucket: str | None) -> int:
+def _try_to_reopen(bucket: Bucket, table: Table, row: StoredRow) -> list[PlainRow] | Failure:
+    """A plaintext row with a role that cannot be sealed is a failure too."""
+    if not row["encrypted"] and ":" in table.binding(row)[1]:
+        return Failure(UNDECRYPTABLE, f"{table.label(row)} has a role or kind with a colon")
+    return bucket.try_to_open(table, row)
+
+
+def _outdated(bucket: str | None) -> tuple[Bucket, list[Table], int]:
+    """The bucket, the tables to go through, and how many of their rows are outdated."""
     with batches.own_settings(row_security="off"):
         opened = open_bucket(bucket, "admin")
-        if opened.encryption == "off":
-            raise Failure(
-                BAD_ARGUMENT,
-                f'encryption is off in bucket "{opened.name}"',
-                f"First run: SELECT memory_set_encryption('{opened.name}', 'mixed');",
-            )
-        return sum(
-            db.value(f"SELECT count(*) FROM {opened.table(t)} WHERE {sweep.outdated(opened, t)}")
-            for t in TABLES
+        opened.require_encryption()
+        opened.ring.active()
+        # Once every row is under a stored key, a new root key concerns only those keys.
+        moved = opened.user_keys == "stored" and not schema.holds_plaintext(opened)
+        tables = [KEYS] if moved else opened.sealed_tables
+        return (
+            opened,
+            tables,
+            sum(sweep.count(opened, t, sweep.outdated(opened, t)) for t in tables),
         )
 
 
 def reencrypt(bucket: str | None, batch_size: int | None) -> None:
-    work = _Reencryption(arguments.bucket_id(bucket), arguments.count(batch_size, "batch_size"))
-    batches.run("re-encrypted", _count_outdated(bucket), work.batch)
+    size = arguments.count(batch_size, "batch_size")
+    opened, tables, total = _outdated(bucket)
+    work = _Reencryption(opened.name, tables, size)
+    batches.run("re-encrypted", total, work.batch)
     if work.first_failure:
         raise work.first_failure.at(f"{work.failed} rows could not be re-encrypted; the first")
-    left = _count_outdated(bucket)
+    moving = opened.user_keys == "moving"
+    # A transaction that began before the move may yet store a row under a derived key.
+    settled = moving and db.commit() and _older_transactions_ended()
+    _, _, left = _outdated(bucket)
     late = f"; {left} more were written under an old key or mode, so run it again" if left else ""
+    if settled and not left:
+        doors.as_owner(lambda: schema.set_user_keys(opened, "stored"))
+    elif moving and not left:
+        late = "; older transactions are still open, so run it again after them"
     db.notice(f"re-encrypted {work.rewritten} rows{late}")
+
+
+def _older_transactions_ended() -> bool:
+    with batches.own_settings():
+        ended = transactions.outlast(transactions.with_older_settings())
+    db.commit()  # for a new snapshot, under any isolation level
+    return ended
 
 
 def verify(bucket: str | None) -> list[Row]:
     opened = open_bucket(bucket, "read")
     report: list[Row] = []
-    for table in TABLES:
+    for table in opened.sealed_tables:
         lines: dict[str | None, Row] = {}
         last = None
         while rows := sweep.page(opened, table, last, 1000, "true"):
@@ -129,7 +156,7 @@ def _verify_row(bucket: Bucket, table: Table, row: StoredRow, lines: dict[str | 
     for column in table.sealed:
         if row[column] is None:
             continue
-        key_id = (payload.key_id(row[column]) or "(damaged)") if row["encrypted"] else None
+        key_id = (payload.key_label(row[column]) or "(damaged)") if row["encrypted"] else None
         line = lines.setdefault(
             key_id,
             {"kind": table.kind, "key_id": key_id, "total": 0, "failed": 0, "failed_rows": []},

@@ -2,20 +2,11 @@
 
 from chat_memory.core import arguments, limits
 from chat_memory.core.buckets.tables import SUMMARIES, PlainRow, Row
-from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.store import db
-from chat_memory.store.buckets import inserts
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
-from chat_memory.store.messages import reader, selection, summaries
-from chat_memory.store.messages.selection import Selection
+from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.store.messages import selection, summaries
 
 KINDS = ("thread", "conversation", "title")
-_UNLESS_IT_COVERS_LESS = """
-    ON CONFLICT (chat_id, kind) DO UPDATE SET
-        user_id = excluded.user_id, summary = excluded.summary,
-        through_id = excluded.through_id, through_at = excluded.through_at,
-        encrypted = excluded.encrypted, updated_at = excluded.updated_at
-    WHERE (kept.through_at, kept.through_id) <= (excluded.through_at, excluded.through_id)"""
 
 
 def set_summary(
@@ -28,37 +19,7 @@ def set_summary(
     opened, chat = open_bucket(bucket, "write"), selection.of_chat(chat_id)
     text, chosen = arguments.text(summary, "summary"), arguments.choice(kind, "kind", KINDS)
     opened.require_guarded(SUMMARIES)
-    through = _lock_message(opened, chat, through_id)
-    row = {
-        "chat_id": chat_id,
-        "kind": chosen,
-        "user_id": _owner(opened, chat),
-        "summary": text,
-        "through_id": through["id"],
-        "through_at": through["created_at"],
-        "updated_at": db.value("SELECT clock_timestamp()"),
-    }
-    return bool(inserts.insert(opened, SUMMARIES, [PlainRow(row)], _UNLESS_IT_COVERS_LESS))
-
-
-def _lock_message(bucket: Bucket, chat: Selection, row_id: int | None) -> Row:
-    """The lock makes a racing delete wait, so that it finds this summary and removes it."""
-    wanted = chat if row_id is None else chat.among([row_id])
-    newest = wanted.newest(bucket.table(), 1)
-    for row in db.query(f"SELECT id, created_at {newest} FOR KEY SHARE", *wanted.values):
-        return row
-    if row_id is None:
-        raise Failure(BAD_ARGUMENT, "the chat has no message to summarize")
-    raise reader.no_such_message("through_id", row_id)
-
-
-def _owner(bucket: Bucket, chat: Selection) -> str:
-    """The user of the chat's first message. Once stored it stays, as that message may go."""
-    first = chat.oldest(bucket.table(), 1)
-    owner: str = db.value(
-        f"SELECT user_id FROM {bucket.table(SUMMARIES)} WHERE {chat.where} LIMIT 1", *chat.values
-    ) or db.value(f"SELECT user_id {first}", *chat.values)
-    return owner
+    return summaries.store(opened, chat, chosen, text, through_id)
 
 
 def summary(bucket: str | None, chat_id: str | None, kind: str | None) -> list[PlainRow]:

@@ -6,7 +6,7 @@ from chat_memory.core.buckets.tables import FORMAT
 from chat_memory.core.errors import NO_TABLE, Failure
 from chat_memory.store import batches, db
 from chat_memory.store.buckets import formats, schema
-from chat_memory.store.buckets.bucket import Bucket, every_bucket
+from chat_memory.store.buckets.bucket import Bucket, every_bucket, open_bucket
 from chat_memory.store.keys import key_state
 
 
@@ -32,9 +32,10 @@ def _upgrade(bucket: Bucket) -> list[str]:
     """Gives the missing tables that prevent it."""
     if schema.lock(bucket) is None:  # it was dropped meanwhile
         return []
-    missing = schema.missing_tables(bucket)
-    if not missing:
-        formats.upgrade(bucket)
+    now = open_bucket(bucket.name, "admin")
+    missing = schema.missing_tables(now)
+    if not missing and now.format < FORMAT:
+        formats.upgrade(now)
     return missing
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import plpy
 
 from chat_memory.core.buckets.tables import Row, StoredRow
-from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, RETRY, Failure
 
 _IN_A_TRANSACTION = "2D000"
 
@@ -38,6 +38,8 @@ class _AsFailure:
             message = str(error)
             if code.startswith("22"):
                 message = re.sub(r'(?s)( ?["«»“„]|: ).*', " (value withheld)", message)
+            elif code == RETRY:
+                hint = hint or "Another transaction got in the way. Retry this one."
             raise Failure(code, message, detail if code == "2BP01" else hint) from None
 
 
@@ -164,6 +166,13 @@ def commit() -> bool:
 
 
 @contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """An exception undoes the block's writes, and frees its locks."""
+    with plpy.subtransaction():
+        yield
+
+
+@contextmanager
 def settings(**wanted: str) -> Iterator[None]:
     """What a SET clause does, for procedures, which cannot have one and still commit."""
     change = "SELECT pg_catalog.set_config($1, $2, true)"
@@ -187,11 +196,15 @@ def is_monitor() -> bool:
     return bool(value("SELECT pg_has_role('pg_monitor', 'USAGE')"))
 
 
+def is_read_committed() -> bool:
+    return bool(value("SELECT current_setting('transaction_isolation') = 'read committed'"))
+
+
 def require_read_committed() -> None:
     """For checks made under a lock, which must see all that was committed before it."""
-    if value("SELECT current_setting('transaction_isolation')") != "read committed":
+    if not is_read_committed():
         raise Failure(
             NOT_SET_UP,
             "this function needs the isolation level READ COMMITTED",
-            "Call it after BEGIN ISOLATION LEVEL READ COMMITTED.",
+            "Retry it after BEGIN ISOLATION LEVEL READ COMMITTED.",
         )

@@ -20,6 +20,11 @@ def as_owner(work: Callable[[], T]) -> T:
     return _through("as_owner", work)
 
 
+def read_as_owner(work: Callable[[], T]) -> T:
+    """Like `as_owner`, for work that only reads, and must see what the caller's query sees."""
+    return _through("read_as_owner", work)
+
+
 def read_only(work: Callable[[], T]) -> T:
     """Run `work` in a read-only subtransaction that is always rolled back."""
     return _through("read_only", work)

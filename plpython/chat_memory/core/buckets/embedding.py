@@ -1,5 +1,10 @@
 """Embeddings, which cross PL/Python as text: a list of floats would cost far more."""
 
+import math
+import struct
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
 from chat_memory.core import arguments, limits
@@ -9,6 +14,10 @@ from chat_memory.core.errors import BAD_ARGUMENT, TOO_LARGE, Failure
 class Embedding(NamedTuple):
     vector: str
     dimensions: int
+
+    def numbers(self) -> Sequence[float]:
+        """Rounded to single precision, as the real[] had them."""
+        return unpack(pack([float(each) for each in self.vector[1:-1].split(",")]))
 
 
 def parse(array: str | None) -> Embedding:
@@ -24,3 +33,27 @@ def parse(array: str | None) -> Embedding:
     if not numbers.strip("-0,"):
         raise Failure(BAD_ARGUMENT, "embedding is a zero vector, which has no direction")
     return Embedding(f"[{numbers}]", dimensions)
+
+
+def pack(numbers: Sequence[float]) -> str:
+    """The text that is sealed: little-endian floats of four bytes, in base64."""
+    return b2a_base64(struct.pack(f"<{len(numbers)}f", *numbers), newline=False).decode()
+
+
+def unpack(packed: str) -> Sequence[float]:
+    raw = a2b_base64(packed)
+    return struct.unpack(f"<{len(raw) // 4}f", raw)
+
+
+def packed_dimensions(length: int) -> int:
+    """From the length of the packed text. Its padding is less than one number."""
+    return length * 3 // 4 // 4
+
+
+def unit(numbers: Sequence[float]) -> Sequence[float]:
+    length = math.hypot(*numbers)
+    return [each / length for each in numbers]
+
+
+def cosine(unit_vector: Sequence[float], other: Sequence[float]) -> float:
+    return max(-1.0, min(1.0, sum(map(mul, unit_vector, other)) / math.hypot(*other)))

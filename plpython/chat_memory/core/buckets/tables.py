@@ -1,6 +1,7 @@
 """The tables of a bucket. Rotation, verification, export, grants and dropping loop over them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple, NewType
 
 from chat_memory.core.planner import ACROSS_CHATS
@@ -21,6 +22,7 @@ class Column(NamedTuple):
     type: str
     nullable: bool = False
     default: str | None = None
+    since: int = 1  # the format that added it
 
     @property
     def definition(self) -> str:
@@ -29,7 +31,7 @@ class Column(NamedTuple):
 
 
 class Table(NamedTuple):
-    """An encrypted table. Each has the columns `user_id` and `encrypted`."""
+    """One with sealed columns also has the columns `user_id` and `encrypted`."""
 
     kind: str
     # No prefix of a table or an index starts another, and none is longer than 15 bytes.
@@ -37,15 +39,20 @@ class Table(NamedTuple):
     prefix: str
     columns: Mapping[str, Column]
     key: tuple[str, ...]
-    sealed: tuple[str, ...]
+    sealed: tuple[str, ...] = ()
     # What ties ciphertext to its row: the thread, and the field between `bucket/<bucket>/` and
     # the column's name. `bound` has the columns that this needs, other than those of the key.
-    binding: Callable[[Row], tuple[str, str]]
-    bound: tuple[str, ...]
-    indexes: Mapping[str, str]
-    order: str
+    binding: Callable[[Row], tuple[str, str]] = lambda row: ("", "")
+    bound: tuple[str, ...] = ()
+    indexes: Mapping[str, str] = {}
+    order: str = ""
     # A writer's right to update. Locking a row takes it for at least one column.
     update: str = "UPDATE"
+    # An embedding's column, and the sealed one that takes its place if user keys are stored.
+    embeddings: Mapping[str, str] = {}
+    # No role is granted anything on a private table, so it needs no tenant's policy.
+    private: bool = False
+    since: int = 1
 
     def name(self, bucket: str) -> str:
         return self.prefix + bucket
@@ -57,6 +64,14 @@ class Table(NamedTuple):
     def label(self, row: Row) -> str:
         """Names a row in an error."""
         return f"row ({', '.join(f'{column} {row[column]}' for column in self.key)}) of {self.kind}"
+
+    def marks(self, columns: Iterable[str]) -> list[str]:
+        """A query's parameters for the values of these columns."""
+        return [f"${n}::{self.columns[each].type}" for n, each in enumerate(columns, 1)]
+
+    @property
+    def has_sequence(self) -> bool:
+        return "id" in self.key and self.columns["id"].type == "int8"
 
     @property
     def needed_to_open(self) -> tuple[str, ...]:
@@ -139,13 +154,73 @@ FACTS = Table(
         "encrypted": _ENCRYPTED,
         # An array, so that a bucket works without pgvector and no fact alters the table.
         "embedding": Column("float4[]", nullable=True),
+        "sealed_embedding": Column("text", nullable=True, since=2),
     },
     key=("user_id", "id"),
-    sealed=("fact",),
+    sealed=("fact", "sealed_embedding"),
     binding=lambda row: ("", f"facts/{row['id']}"),
-    bound=(),
-    indexes={},
+    embeddings={"embedding": "sealed_embedding"},
     order="id",
 )
 
-TABLES = (MESSAGES, SUMMARIES, FACTS)
+# The users' stored keys. Each is sealed as any value is in a bucket without them.
+KEYS = Table(
+    kind="keys",
+    prefix="cm_keys_",
+    columns={
+        "id": Column("text"),
+        "user_id": Column("text"),
+        "key": Column("text"),
+        "encrypted": _ENCRYPTED,
+    },
+    key=("id",),
+    sealed=("key",),
+    binding=lambda row: ("", f"keys/{row['id']}"),
+    bound=("user_id",),
+    indexes={"user": "INDEX {} (user_id, id)"},
+    private=True,
+    since=2,
+)
+
+TOMBSTONES = Table(
+    kind="tombstones",
+    prefix="cm_tombstones_",
+    # `roots` are the keys with which a backup may still open what the user wrote.
+    columns={"id": Column("text"), "roots": Column("text[]")},
+    key=("id",),
+    private=True,
+    since=2,
+)
+
+# See store/messages/locks.py.
+LOCKS = Table(
+    kind="locks",
+    prefix="cm_locks_",
+    columns={
+        "chat_id": Column("text"),
+        "locked_in": Column("xid8"),
+        "retracted_in": Column("xid8", nullable=True),
+        "former_users": Column("text[]", default="'{}'"),
+    },
+    key=("chat_id",),
+    indexes={"former": "INDEX {} USING gin (former_users)"},
+    private=True,
+    since=2,
+)
+
+TABLES = (MESSAGES, SUMMARIES, FACTS, KEYS, TOMBSTONES, LOCKS)
+
+
+@cache
+def tables_of(format: int) -> tuple[Table, ...]:
+    """The tables that a bucket of that format has, with the columns that they have there."""
+    return tuple(_as_of(table, format) for table in TABLES if table.since <= format)
+
+
+def _as_of(table: Table, format: int) -> Table:
+    columns = {name: column for name, column in table.columns.items() if column.since <= format}
+    if len(columns) == len(table.columns):
+        return table
+    return table._replace(
+        columns=columns, sealed=tuple(name for name in table.sealed if name in columns)
+    )

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from chat_memory.core.buckets.tables import MESSAGES, TABLES
-from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, NOT_ALLOWED, Failure
+from chat_memory.core.buckets.tables import FORMAT, KEYS, MESSAGES, TABLES, TOMBSTONES
+from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, Failure
+from chat_memory.core.keys.payload import ANY_STORED_KEY
 from chat_memory.core.mapped.layout import shown
 from chat_memory.core.messages.message import ROLES
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import db
-from chat_memory.store.buckets import privileges, schema
+from chat_memory.store.buckets import formats, privileges, schema
 from chat_memory.store.buckets.bucket import Bucket
 from chat_memory.store.keys import key_state, proofs
 
@@ -132,31 +133,39 @@ def _drop_companion_keys(bucket: Bucket) -> None:
             db.execute(f"DROP INDEX {row['index']}")
 
 
-def take_back(bucket: Bucket) -> str:
-    """Prove the keys of a former bucket by decrypting, and give the mode that its rows imply."""
+def take_back(bucket: Bucket) -> None:
+    """Prove the keys of a former bucket by decrypting, and give it the mode that its rows imply."""
     key_state.lock_state()
-    for table in TABLES:
-        name = bucket.table(table)
-        trusted = db.value(
-            """SELECT rolsuper FROM pg_class JOIN pg_roles ON pg_roles.oid = relowner
-               WHERE pg_class.oid = $1::regclass""",
-            name,
-        )
-        if not trusted:
-            raise Failure(NOT_ALLOWED, f"{name} does not belong to a superuser, as a bucket does")
+    if not schema.exists(bucket.table(KEYS)):
+        bucket = Bucket(bucket.name, bucket.schema, bucket.encryption, bucket.ring, format=1)
+    for name in map(bucket.table, bucket.tables):
+        schema.require_superusers(name)
         db.execute(f"LOCK TABLE {name} IN SHARE MODE")
+    if bucket.format < FORMAT:
+        bucket = formats.upgrade(bucket)
+    used = _prove_keys(bucket)
+    if used and bucket.ring.active_id is None:
+        key_state.register(used[0], bucket.ring.key(used[0]), activate=True)
+    stored = any(db.query(f"SELECT 1 FROM {bucket.table(t)} LIMIT 1") for t in (KEYS, TOMBSTONES))
+    if stored:
+        schema.set_user_keys(bucket, "moving")
+    if not schema.holds_plaintext(bucket) and (used or bucket.ring.active_id):
+        schema.set_mode(bucket, "required")
+    else:
+        schema.set_mode(bucket, "mixed" if used or stored else "off")
+
+
+def _prove_keys(bucket: Bucket) -> list[str]:
+    """Gives the ids of the root keys in use, that of the newest message first."""
     trials = proofs.try_keys([bucket])
-    for key_id, trial in trials.items():
+    for trial in trials.values():
         if trial.failure and not trial.proven:
             raise Failure(
                 BAD_KEY,
                 f"the bucket's key is not proven: {trial.failure.message}",
                 "Point memory_set_key_file at the bucket's original key file.",
             )
+    used = [key_id for key_id in trials if key_id != ANY_STORED_KEY]
+    for key_id in used:
         key_state.register(key_id, bucket.ring.key(key_id))
-    used = list(trials)
-    if used and bucket.ring.active_id is None:
-        key_state.register(used[0], bucket.ring.key(used[0]), activate=True)
-    if not schema.holds_plaintext(bucket) and (used or bucket.ring.active_id):
-        return "required"
-    return "mixed" if used else "off"
+    return used

@@ -1,18 +1,41 @@
 """The one way to open a bucket. It checks access, and only it knows what a mode means."""
 
-from typing import cast
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar, cast
 
 from chat_memory.core import arguments
-from chat_memory.core.buckets.tables import FORMAT, MESSAGES, PlainRow, StoredRow, Table
-from chat_memory.core.errors import NO_TABLE, NOT_ALLOWED, UNDECRYPTABLE, Failure
+from chat_memory.core.buckets import embedding
+from chat_memory.core.buckets.tables import (
+    FORMAT,
+    KEYS,
+    MESSAGES,
+    PlainRow,
+    Row,
+    StoredRow,
+    Table,
+    tables_of,
+)
+from chat_memory.core.errors import (
+    BAD_ARGUMENT,
+    NO_TABLE,
+    NOT_ALLOWED,
+    NOT_SET_UP,
+    UNDECRYPTABLE,
+    Failure,
+)
 from chat_memory.core.keys import payload
+from chat_memory.core.keys.cipher import undecryptable
 from chat_memory.core.keys.keyring import KeyRing
-from chat_memory.store import db
+from chat_memory.store import db, doors
 from chat_memory.store.keys import key_state
+from chat_memory.store.keys.stored import NoSuchKey, StoredKeys
+
+T = TypeVar("T")
 
 # Qualified to the last operator, so that no search_path can sway the check.
 _OPEN = """
-    SELECT encryption, format, schema, key_file, active_key, check_values, token,
+    SELECT encryption, format, user_keys, schema, key_file, active_key, check_values, token,
            chat_memory.passes($2) AS allowed
     FROM chat_memory.bucket_state WHERE bucket OPERATOR(pg_catalog.=) $1"""
 
@@ -25,19 +48,75 @@ def gate(access: str, name: str) -> str:
     return f"chat_memory.may_{access}_{name.replace('-', '$')}"
 
 
+def with_rights_on(table: Table, work: Callable[[], T]) -> T:
+    """Run `work` as the caller or, for a private table, as the owner."""
+    return doors.as_owner(work) if table.private else work()
+
+
 class Bucket:
     """A bucket for the length of one call. Never cache it: rights and modes change."""
 
-    __slots__ = ("encryption", "format", "name", "ring", "schema")
+    __slots__ = ("_stored_keys", "encryption", "format", "name", "ring", "schema", "user_keys")
 
     def __init__(
-        self, name: str, schema: str, encryption: str, ring: KeyRing, format: int = FORMAT
+        self,
+        name: str,
+        schema: str,
+        encryption: str,
+        ring: KeyRing,
+        format: int = FORMAT,
+        user_keys: str = "derived",
     ) -> None:
-        self.format = format
         self.name = name
         self.schema = schema
         self.encryption = encryption
         self.ring = ring
+        self.format = format
+        self.user_keys = user_keys
+        self._stored_keys: StoredKeys | None = None
+
+    @classmethod
+    def of(cls, name: str, state: Row, ring: KeyRing) -> "Bucket":
+        """From its row of `bucket_state`."""
+        return cls(
+            name, state["schema"], state["encryption"], ring, state["format"], state["user_keys"]
+        )
+
+    @property
+    def tables(self) -> tuple[Table, ...]:
+        return tables_of(self.format)
+
+    @property
+    def sealed_tables(self) -> list[Table]:
+        return [table for table in self.tables if table.sealed]
+
+    @property
+    def content_tables(self) -> list[Table]:
+        """Those with what users wrote."""
+        return [table for table in self.sealed_tables if table is not KEYS]
+
+    @property
+    def granted_tables(self) -> list[Table]:
+        return [table for table in self.tables if not table.private]
+
+    def has(self, table: Table) -> bool:
+        return table.since <= self.format
+
+    def require_newest_format(self) -> None:
+        if self.format < FORMAT:
+            raise Failure(
+                NOT_SET_UP,
+                f'bucket "{self.name}" has the old format {self.format}',
+                "CALL memory_upgrade();",
+            )
+
+    def require_encryption(self) -> None:
+        if self.encryption == "off":
+            raise Failure(
+                BAD_ARGUMENT,
+                f'encryption is off in bucket "{self.name}"',
+                f"First run: SELECT memory_set_encryption('{self.name}', 'mixed');",
+            )
 
     def table(self, table: Table = MESSAGES) -> str:
         """The table's name for SQL. A bucket id holds no quote."""
@@ -46,40 +125,83 @@ class Bucket:
     def sequence(self, table: Table) -> str:
         return f'{self.schema}."{table.part("id", self.name)}"'
 
+    @property
+    def stores_keys(self) -> bool:
+        return self.user_keys != "derived"
+
+    @property
+    def stored_keys(self) -> StoredKeys:
+        if self._stored_keys is None:
+            self._stored_keys = StoredKeys(self.name, self.table(KEYS), self.ring)
+        return self._stored_keys
+
+    def prefix(self, table: Table) -> str:
+        """What a value starts with that is sealed as new ones are."""
+        if self.stores_keys and table is not KEYS:
+            return payload.STORED
+        return payload.prefix(self.ring.active()[0])
+
     def seal(self, table: Table, row: PlainRow) -> StoredRow:
         """A copy of the row as it is stored."""
         stored = {**row, "encrypted": self.encryption != "off"}
-        if stored["encrypted"]:
-            thread, path = table.binding(row)
-            for column in table.sealed:
-                if row[column] is not None:
-                    field = f"bucket/{self.name}/{path}/{column}"
-                    stored[column] = payload.encrypt(
-                        self.ring, row[column], row["user_id"], thread, field
-                    )
+        if not stored["encrypted"]:
+            return StoredRow(stored)
+        user_id, (thread, path) = row["user_id"], table.binding(row)
+        if self.stores_keys and table is not KEYS:
+            encrypt = self.stored_keys.for_writing(user_id).encrypt
+            for plain, sealed in table.embeddings.items():
+                if row.get(plain) is not None:
+                    stored[plain], stored[sealed] = None, embedding.pack(row[plain])
+        else:
+            encrypt = partial(payload.encrypt, self.ring)
+        for column in table.sealed:
+            if stored.get(column) is not None:
+                field = f"bucket/{self.name}/{path}/{column}"
+                stored[column] = encrypt(stored[column], user_id, thread, field)
         return StoredRow(stored)
 
     def open(self, table: Table, rows: list[StoredRow]) -> list[PlainRow]:
-        """Decrypt the rows, using them up. The flag decides, never the text's look."""
+        """Decrypt the rows, using them up. The flag decides, never the text's look.
+
+        A row whose user was forgotten since it was read is left out.
+        """
         name, ring, binding, sealed = self.name, self.ring, table.binding, table.sealed
-        decrypt = payload.decrypt
+        decrypt, opened = payload.decrypt, []
         for row in rows:
             try:
                 if row["encrypted"]:
-                    thread, path = binding(row)
+                    user_id, (thread, path) = row["user_id"], binding(row)
+                    if ":" in path:  # it could pass for the end of another row's chat id
+                        raise undecryptable()
                     for column in sealed:
-                        if row[column] is not None:
+                        if (value := row.get(column)) is not None:
                             field = f"bucket/{name}/{path}/{column}"
-                            row[column] = decrypt(ring, row[column], row["user_id"], thread, field)
+                            if value[:7] == payload.STORED and self.format > 1:
+                                row[column] = self.stored_keys.decrypt(
+                                    value, user_id, thread, field
+                                )
+                            else:
+                                row[column] = decrypt(ring, value, user_id, thread, field)
                 elif self.encryption == "required":
                     raise Failure(UNDECRYPTABLE, "it is plaintext, but encryption is required")
             except Failure as failure:
+                if isinstance(failure, NoSuchKey) and not self._still_has(table, row):
+                    continue
                 raise failure.at(f'bucket "{name}", {table.label(row)}') from None
-        return cast("list[PlainRow]", rows)
+            opened.append(row)
+        return cast("list[PlainRow]", opened)
 
-    def try_to_open(self, table: Table, row: StoredRow) -> PlainRow | Failure:
+    def _still_has(self, table: Table, row: StoredRow) -> bool:
+        same = (*table.key, "user_id")
+        where = " AND ".join(
+            f"{each} = {mark}" for each, mark in zip(same, table.marks(same), strict=True)
+        )
+        query = f"SELECT 1 FROM {self.table(table)} WHERE {where}"
+        return bool(with_rights_on(table, lambda: db.query(query, *[row[each] for each in same])))
+
+    def try_to_open(self, table: Table, row: StoredRow) -> list[PlainRow] | Failure:
         try:
-            return self.open(table, [row])[0]
+            return self.open(table, [row])
         except Failure as failure:
             return failure
 
@@ -115,12 +237,12 @@ def open_bucket(bucket: str | None, access: str) -> Bucket:
             "An admin of the bucket gives it with memory_grant. After a restore without "
             "privileges, a superuser must; memory_check() tells.",
         )
-    return Bucket(name, row["schema"], row["encryption"], key_state.ring(row), row["format"])
+    return Bucket.of(name, row, key_state.ring(row))
 
 
 def every_bucket(ring: KeyRing) -> list[Bucket]:
     """For a superuser's upkeep: no access is checked."""
     return [
-        Bucket(row["bucket"], row["schema"], row["encryption"], ring, row["format"])
+        Bucket.of(row["bucket"], row, ring)
         for row in db.query("SELECT * FROM chat_memory.bucket_state ORDER BY bucket")
     ]

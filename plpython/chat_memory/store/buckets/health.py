@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from chat_memory.core.buckets.tables import FORMAT, TABLES
+from chat_memory.core.buckets.tables import FORMAT, TOMBSTONES
 from chat_memory.core.errors import BAD_KEY, Finding
+from chat_memory.core.keys.payload import ANY_STORED_KEY
 from chat_memory.core.quoting import literal
 from chat_memory.store import db
-from chat_memory.store.buckets import privileges, schema
+from chat_memory.store.buckets import privileges, schema, sweep
 from chat_memory.store.buckets.bucket import Bucket, gate
 from chat_memory.store.keys import key_state, proofs
 
@@ -25,8 +26,11 @@ def examine(bucket: Bucket) -> list[Finding]:
         *_mode(bucket, item),
         *_sequences(bucket),
         *_keys(bucket, item),
+        *_forgotten(bucket, item),
     ]
-    sampled = any(proofs.page_count(bucket.table(table)) > _MOST_PAGES for table in TABLES)
+    sampled = any(
+        proofs.page_count(bucket.table(table)) > _MOST_PAGES for table in bucket.sealed_tables
+    )
     detail = (
         "encryption is required; privileges, format, tables and sequences are in order; "
         f"no row {'in a sample ' if sampled else ''}is under an old key"
@@ -52,7 +56,7 @@ def _privileges(bucket: Bucket, item: str) -> Iterator[Finding]:
                FROM unnest($3::text[]) AS name""",
             role,
             gate("read", bucket.name),
-            [*map(bucket.table, TABLES)],
+            [*map(bucket.table, bucket.granted_tables)],
         ):
             yield Finding(
                 item,
@@ -77,13 +81,13 @@ def _mode(bucket: Bucket, item: str) -> Iterator[Finding]:
     if bucket.encryption != "required":
         remedy = " ".join(steps if bucket.encryption == "off" else steps[1:])
         yield Finding(item, "warning", f"encryption is {bucket.encryption}", remedy)
-    elif not all(schema.refuses_plaintext(bucket, table) for table in TABLES):
+    elif not all(schema.refuses_plaintext(bucket, table) for table in bucket.sealed_tables):
         yield Finding(item, "error", "a table lacks the constraint against plaintext", steps[2])
 
 
 def _sequences(bucket: Bucket) -> Iterator[Finding]:
-    for table in TABLES:
-        if "id" not in table.key:
+    for table in bucket.tables:
+        if not table.has_sequence:
             continue
         name, sequence = bucket.table(table), bucket.sequence(table)
         # The table first: whatever is written meanwhile only moves the sequence on.
@@ -112,6 +116,33 @@ def _keys(bucket: Bucket, item: str) -> Iterator[Finding]:
                 "After a restore, put the dump's key file in place and call memory_set_key_file. "
                 f"To list the rows: SELECT * FROM memory_verify('{bucket.name}');",
             )
-        elif key_id != bucket.ring.active_id:
+        elif key_id not in (ANY_STORED_KEY, bucket.ring.active_id):
             detail = f'it has rows under the old key "{key_id}"'
-            yield Finding(item, "warning", detail, f"CALL memory_reencrypt('{bucket.name}');")
+            yield Finding(item, "warning", detail, sweep.steps(bucket))
+    if bucket.user_keys == "moving":
+        detail = "rows may be left under derived keys, which forgetting does not destroy"
+        yield Finding(item, "warning", detail, sweep.steps(bucket))
+    elif bucket.stores_keys and proofs.has_derived_rows(bucket, _MOST_PAGES):
+        detail = "it has rows under derived keys, which forgetting does not destroy"
+        yield Finding(item, "warning", detail, sweep.steps(bucket))
+
+
+def _forgotten(bucket: Bucket, item: str) -> Iterator[Finding]:
+    if not bucket.has(TOMBSTONES):
+        return
+    for row in db.query(
+        f"""SELECT root, count(*) AS keys FROM {bucket.table(TOMBSTONES)}, unnest(roots) AS root
+            WHERE root <> ALL ($1::text[]) GROUP BY root ORDER BY root""",
+        key_state.retired(),
+    ):
+        root = row["root"]
+        rotate = "Create and activate a new key. Then run: " * (root == bucket.ring.active_id)
+        yield Finding(
+            item,
+            "warning",
+            f"forgotten users ({row['keys']} destroyed keys) are still readable in older backups, "
+            f'as key "{root}" is not retired',
+            f"{rotate}CALL memory_reencrypt('{bucket.name}'); "
+            f"SELECT memory_export_user_keys('{bucket.name}'); Keep that export and take a backup. "
+            f"Then run: SELECT memory_retire_key('{root}');",
+        )

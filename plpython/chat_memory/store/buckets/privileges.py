@@ -1,6 +1,6 @@
 """The privileges behind read, write and admin. Run these as the extension's owner."""
 
-from chat_memory.core.buckets.tables import ACCESS, TABLES
+from chat_memory.core.buckets.tables import ACCESS
 from chat_memory.core.quoting import quote
 from chat_memory.store import db
 from chat_memory.store.buckets.bucket import Bucket, gate
@@ -26,11 +26,11 @@ def strip(kind: str, name: str, privileges: str = "ALL") -> None:
 
 
 def _sequences(bucket: Bucket) -> list[str]:
-    return [bucket.sequence(table) for table in TABLES if "id" in table.key]
+    return [bucket.sequence(table) for table in bucket.granted_tables if table.has_sequence]
 
 
 def revoke(bucket: Bucket, role: str) -> None:
-    relations = ", ".join([*map(bucket.table, TABLES), *_sequences(bucket)])
+    relations = ", ".join([*map(bucket.table, bucket.granted_tables), *_sequences(bucket)])
     gates = ", ".join(_gates(bucket))
     db.execute(f"REVOKE ALL ON {relations} FROM {quote(role)} CASCADE")
     db.execute(f"REVOKE ALL ON FUNCTION {gates} FROM {quote(role)} CASCADE")
@@ -41,7 +41,7 @@ def grant(bucket: Bucket, role: str, access: str) -> None:
     revoke(bucket, role)
     gates = ", ".join(gate(level, bucket.name) for level in ACCESS[: ACCESS.index(access) + 1])
     db.execute(f"GRANT EXECUTE ON FUNCTION {gates} TO {quote(role)}")
-    for table in TABLES:
+    for table in bucket.granted_tables:
         privileges = {
             "read": "SELECT",
             "write": f"SELECT, INSERT, DELETE, {table.update}",
@@ -123,8 +123,9 @@ def undo_default_privileges(bucket: Bucket) -> list[str]:
             db.execute(f"REVOKE ALL ON FUNCTION {name} FROM {role} CASCADE")
             losers.add(role)
     granted = {db.value("SELECT quote_ident($1)", role) for role in levels(bucket)}
-    for name in [*map(bucket.table, TABLES), *_sequences(bucket)]:
-        for role in set(_given_by_default("TABLE", name)) - granted:
+    private = [bucket.table(table) for table in bucket.tables if table.private]
+    for name in [*map(bucket.table, bucket.tables), *_sequences(bucket)]:
+        for role in set(_given_by_default("TABLE", name)) - (set() if name in private else granted):
             db.execute(f"REVOKE ALL ON {name} FROM {role} CASCADE")
             losers.add(role)
     return sorted(losers)

@@ -1,6 +1,7 @@
 """The database objects of a bucket. Run these as the extension's owner."""
 
-from chat_memory.core.buckets.tables import ACCESS, FACTS, TABLES, Table
+from chat_memory.core.buckets.tables import ACCESS, FACTS, Table, tables_of
+from chat_memory.core.errors import NOT_ALLOWED, Failure
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import db
 from chat_memory.store.buckets import privileges
@@ -34,11 +35,21 @@ def exists(relation: str) -> bool:
     return db.value("SELECT to_regclass($1)", relation) is not None
 
 
+def require_superusers(table: str) -> None:
+    """Another owner could give the table code that then runs with others' rights."""
+    if not db.value(
+        """SELECT rolsuper FROM pg_class JOIN pg_roles ON pg_roles.oid = relowner
+           WHERE pg_class.oid = $1::regclass""",
+        table,
+    ):
+        raise Failure(NOT_ALLOWED, f"{table} does not belong to a superuser, as a bucket does")
+
+
 def create_table(bucket: Bucket, table: Table) -> None:
     columns = ", ".join(f"{name} {column.definition}" for name, column in table.columns.items())
     db.execute(f"CREATE TABLE {bucket.table(table)} ({columns})")
     privileges.strip("TABLE", bucket.table(table))
-    if "id" in table.key:
+    if table.has_sequence:
         db.execute(f"CREATE SEQUENCE {bucket.sequence(table)} OWNED BY {bucket.table(table)}.id")
         privileges.strip("TABLE", bucket.sequence(table))
     add_keys(bucket, table)
@@ -48,22 +59,25 @@ def create_table(bucket: Bucket, table: Table) -> None:
 
 def keep_embeddings_inline(bucket: Bucket) -> None:
     """A recall reads every embedding of its user and few of the texts, so those move out first."""
-    db.execute(f"ALTER TABLE {bucket.table(FACTS)} ALTER embedding SET STORAGE MAIN")
+    for column in ("embedding", "sealed_embedding"):
+        if FACTS.columns[column].since <= bucket.format:
+            db.execute(f"ALTER TABLE {bucket.table(FACTS)} ALTER {column} SET STORAGE MAIN")
 
 
 def missing_tables(bucket: Bucket) -> list[str]:
-    return [name for name in map(bucket.table, TABLES) if not exists(name)]
+    return [name for name in map(bucket.table, bucket.tables) if not exists(name)]
 
 
 def add_keys(bucket: Bucket, table: Table) -> None:
     name, key = bucket.table(table), ", ".join(table.key)
-    if "id" in table.key:
+    if table.has_sequence:
         default = f"nextval({literal(bucket.sequence(table))})"
         db.execute(f"ALTER TABLE {name} ALTER id SET DEFAULT {default}")
     primary_key = quote(table.part("pkey", bucket.name))
     db.execute(f"ALTER TABLE {name} ADD CONSTRAINT {primary_key} PRIMARY KEY ({key})")
-    # "plain" proves at once that no plaintext is left. In an encrypted bucket it is empty.
-    indexes = {**table.indexes, "plain": "INDEX {} (encrypted) WHERE NOT encrypted"}
+    indexes = dict(table.indexes)
+    if table.sealed:  # this proves at once that no plaintext is left, and is then empty
+        indexes["plain"] = "INDEX {} (encrypted) WHERE NOT encrypted"
     for part, index in indexes.items():
         db.execute("CREATE " + index.format(f"{quote(table.part(part, bucket.name))} ON {name}"))
 
@@ -74,7 +88,7 @@ def set_mode(bucket: Bucket, encryption: str) -> None:
     It calls a function that raises, as a failed CHECK would print the refused message. It is
     NOT VALID, as validating would scan the table under this lock.
     """
-    for table in TABLES:
+    for table in bucket.sealed_tables:
         name = bucket.table(table)
         guarded = refuses_plaintext(bucket, table)
         if guarded and encryption != "required":
@@ -92,6 +106,10 @@ def set_mode(bucket: Bucket, encryption: str) -> None:
     )
 
 
+def set_user_keys(bucket: Bucket, state: str) -> None:
+    db.change("UPDATE chat_memory.buckets SET user_keys = $2 WHERE bucket = $1", bucket.name, state)
+
+
 def refuses_plaintext(bucket: Bucket, table: Table) -> bool:
     guard = "SELECT 1 FROM pg_constraint WHERE conrelid = $1::regclass AND conname = $2"
     return bool(db.query(guard, bucket.table(table), GUARD))
@@ -100,7 +118,7 @@ def refuses_plaintext(bucket: Bucket, table: Table) -> bool:
 def holds_plaintext(bucket: Bucket) -> bool:
     return any(
         db.query(f"SELECT 1 FROM {bucket.table(table)} WHERE NOT encrypted LIMIT 1")
-        for table in TABLES
+        for table in bucket.content_tables
     )
 
 
@@ -129,9 +147,10 @@ def mend_access(bucket: Bucket) -> None:
 def drop(bucket: Bucket) -> None:
     """Drop what is ours. Anything else that depends on the bucket stops this."""
     lock(bucket)
+    format = db.value("SELECT format FROM chat_memory.buckets WHERE bucket = $1", bucket.name)
     for view in views(bucket):
         db.execute(f"DROP VIEW {view}")
-    for table in TABLES:
+    for table in tables_of(format or bucket.format):
         db.execute(f"DROP TABLE IF EXISTS {bucket.table(table)}")
     for level in ACCESS:
         db.execute(f"DROP FUNCTION IF EXISTS {gate(level, bucket.name)}()")

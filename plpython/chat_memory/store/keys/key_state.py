@@ -105,6 +105,27 @@ def set_file(path: str | None) -> None:
     db.query("UPDATE chat_memory.key_settings SET key_file = $1", path)
 
 
+def retired() -> list[str]:
+    ids: list[str] = state()["retired"]
+    return ids
+
+
+def retire(key_id: str) -> None:
+    db.query(
+        "UPDATE chat_memory.key_settings SET retired = retired || $1 WHERE $1 <> ALL (retired)",
+        key_id,
+    )
+
+
+def inventory(ring: KeyRing) -> list[tuple[str, str | None, str]]:
+    """The ring's inventory, in which the absence of a retired key is no fault."""
+    gone = retired()
+    return [
+        (key_id, source, "retired" if key_id in gone and status != "wrong" else status)
+        for key_id, source, status in ring.inventory()
+    ]
+
+
 def mark_in_use() -> None:
     db.query("UPDATE chat_memory.key_settings SET in_use = true WHERE NOT in_use")
 

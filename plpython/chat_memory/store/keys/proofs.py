@@ -3,7 +3,7 @@
 from operator import itemgetter
 from typing import NamedTuple
 
-from chat_memory.core.buckets.tables import TABLES, StoredRow, Table
+from chat_memory.core.buckets.tables import StoredRow, Table
 from chat_memory.core.errors import Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.keys.keyring import EXTERNAL, KeyRing
@@ -28,7 +28,8 @@ def _witnesses(bucket: Bucket, table: Table, most_pages: int | None) -> list[Sto
     rows = bucket.table(table)
     if most_pages and (pages := page_count(rows)) > most_pages:
         rows += f" TABLESAMPLE SYSTEM ({100 * most_pages / pages:f}) REPEATABLE (0)"
-    key = f"split_part(left({table.sealed[0]}, 80), ':', 3)"
+    start = f"left({table.sealed[0]}, 80)"
+    key = f"CASE WHEN {start} ^@ '{payload.STORED}' THEN '' ELSE split_part({start}, ':', 3) END"
     found = []
     for used in db.query(
         f"SELECT DISTINCT {key} AS id FROM {rows} WHERE encrypted LIMIT {_MOST_KEYS}"
@@ -52,15 +53,23 @@ def try_keys(buckets: list[Bucket], most_pages: int | None = None) -> dict[str, 
     """
     trials: dict[str, Trial] = {}
     for bucket in buckets:
-        for table in TABLES:
+        for table in bucket.sealed_tables:
             if not schema.exists(bucket.table(table)):
                 continue
             for row in _witnesses(bucket, table, most_pages):
-                if key_id := payload.key_id(row[table.sealed[0]]):
+                if key_id := payload.key_label(row[table.sealed[0]]):
                     outcome, known = bucket.try_to_open(table, row), trials.get(key_id, Trial())
                     failure = outcome if isinstance(outcome, Failure) else None
                     trials[key_id] = Trial(known.proven or not failure, known.failure or failure)
     return trials
+
+
+def has_derived_rows(bucket: Bucket, most_pages: int) -> bool:
+    return any(
+        not row[table.sealed[0]].startswith(payload.STORED)
+        for table in bucket.content_tables
+        for row in _witnesses(bucket, table, most_pages)
+    )
 
 
 def recover(ring: KeyRing) -> None:

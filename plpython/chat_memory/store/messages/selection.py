@@ -22,12 +22,16 @@ class Position(NamedTuple):
 class Selection(NamedTuple):
     where: str
     values: tuple[Any, ...] = ()
+    # Set if it lies within one chat.
+    chat_id: str | None = None
 
     def also(self, condition: str, *values: Any) -> "Selection":
         """Add a condition, in which each `{}` stands for one value."""
         first = len(self.values) + 1
         marks = [f"${first + offset}" for offset in range(len(values))]
-        return Selection(f"{self.where} AND {condition.format(*marks)}", self.values + values)
+        return Selection(
+            f"{self.where} AND {condition.format(*marks)}", self.values + values, self.chat_id
+        )
 
     def among(self, ids: list[int]) -> "Selection":
         return self.also(*planner.id_among(ids))
@@ -70,7 +74,8 @@ class Selection(NamedTuple):
 
 
 def of_chat(chat_id: str | None) -> Selection:
-    return Selection("chat_id = $1", (arguments.identifier(chat_id, "chat_id"),))
+    checked = arguments.identifier(chat_id, "chat_id")
+    return Selection("chat_id = $1", (checked,), checked)
 
 
 def of_user(user_id: str | None) -> Selection:

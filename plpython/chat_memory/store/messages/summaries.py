@@ -1,8 +1,24 @@
-"""Reading a bucket's summaries."""
+"""Reading and storing a bucket's summaries."""
 
-from chat_memory.core.buckets.tables import SUMMARIES, PlainRow
-from chat_memory.store import db
+from chat_memory.core.buckets.tables import SUMMARIES, PlainRow, Row
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.store import db, transactions
+from chat_memory.store.buckets import inserts
 from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.messages import locks, reader
+from chat_memory.store.messages.selection import Position, Selection
+
+_UNLESS_IT_COVERS_LESS = """
+    ON CONFLICT (chat_id, kind) DO UPDATE SET
+        user_id = excluded.user_id, summary = excluded.summary,
+        through_id = excluded.through_id, through_at = excluded.through_at,
+        encrypted = excluded.encrypted, updated_at = excluded.updated_at,
+        former_users = excluded.former_users
+    WHERE (kept.through_at, kept.through_id) <= (excluded.through_at, excluded.through_id)"""
+
+
+class _Outdated(Exception):
+    """The chat changed in a way that the summary's author cannot have seen."""
 
 
 def read(bucket: Bucket, chat_id: str, kind: str, user_id: str | None = None) -> PlainRow | None:
@@ -14,4 +30,81 @@ def read(bucket: Bucket, chat_id: str, kind: str, user_id: str | None = None) ->
     )
     if not rows or user_id not in (None, rows[0]["user_id"]) or bucket.unguarded(SUMMARIES):
         return None
-    return bucket.open(SUMMARIES, rows)[0]
+    return next(iter(bucket.open(SUMMARIES, rows)), None)
+
+
+def store(bucket: Bucket, chat: Selection, kind: str, text: str, through_id: int | None) -> bool:
+    """False if the stored one covers more, or the chat changed while this call waited."""
+    (chat_id,) = chat.values
+    retraction = locks.last_retraction(bucket, chat_id)
+    through = _last_covered(bucket, chat, through_id)
+    row = {
+        "chat_id": chat_id,
+        "kind": kind,
+        "user_id": _owner(bucket, chat) or through["user_id"],
+        "summary": text,
+        "through_id": through["id"],
+        "through_at": through["created_at"],
+    }
+    try:
+        if kind == "thread" and _hides_a_late_message(bucket, chat, Position.of(through)):
+            raise _Outdated("an earlier message was not yet committed")
+        with db.all_or_nothing():
+            if bucket.stores_keys:
+                bucket.stored_keys.for_writing(row["user_id"])
+            locks.take(bucket, [chat_id])
+            if locks.last_retraction(bucket, chat_id) != retraction or not _hold(
+                bucket, chat, through
+            ):
+                raise _Outdated("messages were deleted meanwhile")
+            row.update(_inherited(bucket, chat_id))
+            return bool(inserts.insert(bucket, SUMMARIES, [PlainRow(row)], _UNLESS_IT_COVERS_LESS))
+    except _Outdated as cause:
+        db.notice(f"The summary was not stored, as {cause}. Read the chat and write it anew.")
+        return False
+
+
+def _last_covered(bucket: Bucket, chat: Selection, row_id: int | None) -> Row:
+    wanted = chat if row_id is None else chat.among([row_id])
+    newest = f"SELECT id, created_at, user_id {wanted.newest(bucket.table(), 1)}"
+    for row in db.query(newest, *wanted.values):
+        return row
+    if row_id is None:
+        raise Failure(BAD_ARGUMENT, "the chat has no message to summarize")
+    raise reader.no_such_message("through_id", row_id)
+
+
+def _hold(bucket: Bucket, chat: Selection, message: Row) -> bool:
+    """Whether the message is still there. The lock also sees past an old snapshot."""
+    one = chat.at(Position.of(message))
+    return bool(
+        db.query(f"SELECT 1 FROM {bucket.table()} WHERE {one.where} FOR KEY SHARE", *one.values)
+    )
+
+
+def _hides_a_late_message(bucket: Bucket, chat: Selection, through: Position) -> bool:
+    """Whether the summary would stand in for a message that its author could not yet see."""
+    writers = locks.writers_since_before(bucket, chat.values[0], through.created_at)
+    if not writers or not db.is_read_committed():
+        return bool(writers)
+    covered = chat.through(through)
+    count = f"SELECT count(*) FROM {bucket.table()} WHERE {covered.where}"
+    before = db.value(count, *covered.values)
+    return not transactions.outlast(writers) or db.value(count, *covered.values) != before
+
+
+def _owner(bucket: Bucket, chat: Selection) -> str | None:
+    """The user of the chat's first message. Once stored it stays, as that message may go."""
+    owner: str | None = db.value(
+        f"SELECT user_id FROM {bucket.table(SUMMARIES)} WHERE {chat.where} LIMIT 1", *chat.values
+    ) or db.value(f"SELECT user_id {chat.oldest(bucket.table(), 1)}", *chat.values)
+    return owner
+
+
+def _inherited(bucket: Bucket, chat_id: str) -> Row:
+    """A new summary may repeat the others, so it has their former users too."""
+    return db.query(
+        f"""SELECT clock_timestamp() AS updated_at, array_agg(DISTINCT former) AS former_users
+            FROM {bucket.table(SUMMARIES)}, unnest(former_users) AS former WHERE chat_id = $1""",
+        chat_id,
+    )[0]

@@ -8,6 +8,7 @@ from chat_memory.core.messages.message import Message, to_json
 from chat_memory.store import db
 from chat_memory.store.buckets import inserts
 from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.messages import locks
 from chat_memory.store.messages.selection import Selection
 
 _UNLESS_REPEATED = """ON CONFLICT (chat_id, idempotency_key, batch_position)
@@ -42,18 +43,18 @@ def _new_ids(count: int) -> str:
     return f"ARRAY(SELECT nextval($1::regclass) FROM generate_series(1, {count:d}))"
 
 
-def _stamp(bucket: Bucket, chat: str) -> str:
+def _stamp(bucket: Bucket, chat: str, sign: str) -> str:
     """SQL for now, unless that chat has a later message.
 
     In that case racing calls would all get the same time, and their rows could interleave.
-    So each steps past it by a few microseconds of its own.
+    So each steps past it by a few microseconds of its own. The writer's sign goes up first.
     """
     latest = Selection(f"chat_id = {chat}").newest(bucket.table(), 1)
-    return f"""coalesce(
+    return f"""CASE WHEN pg_try_advisory_xact_lock_shared({sign}::int8) IS NOT NULL THEN coalesce(
         (SELECT CASE WHEN created_at >= clock_timestamp()
                 THEN created_at + (1 + pg_backend_pid() % 997) * interval '1 microsecond' END
          {latest}),
-        clock_timestamp())"""
+        clock_timestamp()) END"""
 
 
 def write(bucket: Bucket, drafts: Sequence[PlainRow]) -> int:
@@ -63,16 +64,21 @@ def write(bucket: Bucket, drafts: Sequence[PlainRow]) -> int:
     """
     first_chat = drafts[0]["chat_id"]
     (drawn,) = db.query(
-        f"SELECT {_new_ids(len(drafts))} AS ids, {_stamp(bucket, '$2')} AS stamp",
+        f"SELECT {_new_ids(len(drafts))} AS ids, {_stamp(bucket, '$2', '$3')} AS stamp",
         bucket.sequence(MESSAGES),
         first_chat,
+        locks.sign(bucket, first_chat),
     )
     stamps = {first_chat: drawn["stamp"]}
     for row, row_id in zip(drafts, drawn["ids"], strict=True):
         row["id"] = row_id
         if row["created_at"] is None:
             if row["chat_id"] not in stamps:
-                stamps[row["chat_id"]] = db.value(f"SELECT {_stamp(bucket, '$1')}", row["chat_id"])
+                stamps[row["chat_id"]] = db.value(
+                    f"SELECT {_stamp(bucket, '$1', '$2')}",
+                    row["chat_id"],
+                    locks.sign(bucket, row["chat_id"]),
+                )
             row["created_at"] = stamps[row["chat_id"]]
     repeatable = any(row["idempotency_key"] is not None for row in drafts)
     return inserts.insert(bucket, MESSAGES, drafts, _UNLESS_REPEATED if repeatable else "")

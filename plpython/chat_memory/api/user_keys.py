@@ -1,0 +1,121 @@
+"""Stored user keys, with which forgetting reaches into backups."""
+
+from chat_memory.core import arguments
+from chat_memory.core.buckets.tables import KEYS, TOMBSTONES, Row, Table
+from chat_memory.core.errors import Failure
+from chat_memory.core.keys import key_export, payload
+from chat_memory.core.keys.key_export import KeyExport
+from chat_memory.store import db, doors
+from chat_memory.store.buckets import schema, sweep
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.keys import key_state, tombstones
+
+
+def _open(bucket: str | None) -> Bucket:
+    opened = open_bucket(bucket, "admin")
+    opened.require_newest_format()
+    return opened
+
+
+def store_user_keys(bucket: str | None) -> None:
+    opened = _open(bucket)
+    opened.require_encryption()
+    opened.ring.active()
+
+    def left(table: Table) -> str:
+        return sweep.outdated(opened, table) if opened.user_keys == "stored" else "true"
+
+    def move() -> bool:
+        """A repeated call also finds rows that were put back from an old backup."""
+        has_rows = any(
+            db.query(f"SELECT 1 FROM {opened.table(table)} WHERE {left(table)} LIMIT 1")
+            for table in opened.content_tables
+        )
+        schema.set_user_keys(opened, "moving" if has_rows else "stored")
+        return has_rows
+
+    if doors.as_owner(move):
+        db.notice(f"To move the rows that are there, run: CALL memory_reencrypt('{opened.name}');")
+
+
+def export_user_keys(bucket: str | None) -> str:
+    opened = _open(bucket)
+    export = doors.as_owner(lambda: _export(opened))
+    if not opened.stores_keys:
+        db.warning(f'Bucket "{opened.name}" does not store user keys, so this export has none.')
+        return key_export.dump(opened.name, export)
+    roots = {payload.key_id(key) for key in export.keys.values()}
+    if roots - {opened.ring.active_id}:
+        db.warning(
+            "Some user keys are still wrapped by an older key. For an export that outlives it, "
+            f"first run: CALL memory_reencrypt('{opened.name}');"
+        )
+    elif not db.value("SELECT current_setting('transaction_read_only')::bool"):
+        note = "UPDATE chat_memory.buckets SET exported_under = $2 WHERE bucket = $1"
+        doors.as_owner(lambda: db.change(note, opened.name, opened.ring.active_id))
+    return key_export.dump(opened.name, export)
+
+
+def _export(bucket: Bucket) -> KeyExport:
+    """One query, so that a user who is being forgotten has either a key or a tombstone."""
+    rows = db.query(
+        f"""SELECT id, key, NULL::text[] AS roots FROM {bucket.table(KEYS)}
+            UNION ALL SELECT id, NULL, roots FROM {bucket.table(TOMBSTONES)} ORDER BY id"""
+    )
+    return KeyExport(
+        {row["id"]: row["key"] for row in rows if row["key"]},
+        [{"id": row["id"], "roots": row["roots"]} for row in rows if not row["key"]],
+    )
+
+
+def import_user_keys(bucket: str | None, keys: str | None) -> None:
+    opened = _open(bucket)
+    export = key_export.parse(opened.name, arguments.required(keys, "keys"))
+    if not opened.stores_keys and (export.keys or export.tombstones):
+        db.warning(
+            f'Bucket "{opened.name}" does not store user keys, so the export says nothing about '
+            "its rows. Forgotten users may be among them."
+        )
+    db.require_read_committed()
+    users, rows = tombstones.apply(opened, export.tombstones)
+    replaced, unusable = doors.as_owner(lambda: _replace_keys(opened, export.keys))
+    db.notice(f"replaced {replaced} user keys; forgot {users} users, with {rows} rows")
+    if unusable:
+        db.warning(
+            f"{unusable} user keys cannot be unwrapped. Put the newest key file in place, "
+            "and import the newest export."
+        )
+
+
+def _replace_keys(bucket: Bucket, offered: dict[str, str]) -> tuple[int, int]:
+    """Gives how many were replaced, and how many do not open even so.
+
+    Only a key that unwraps is taken, which proves that it is the same one. Where the present one
+    opens too, the export must not be older: its root key is active here, or still unknown.
+    """
+    ring, retired = bucket.ring, key_state.retired()
+    fresh: dict[str, str] = {}
+    unusable = 0
+    for row in db.stream(f"SELECT id, user_id, key FROM {bucket.table(KEYS)}"):
+        opens, offer = _opens(bucket, row), offered.get(row["id"]) or str(row["key"])
+        root = payload.key_id(offer)
+        newer = root not in retired and (root == ring.active_id or root not in ring.check_values)
+        if offer != row["key"] and (newer or not opens) and _opens(bucket, {**row, "key": offer}):
+            fresh[row["id"]] = offer
+        else:
+            unusable += not opens
+    replaced = db.change(
+        f"""UPDATE {bucket.table(KEYS)} SET key = new_key
+            FROM unnest($1::text[], $2::text[]) AS fresh (new_id, new_key) WHERE id = new_id""",
+        list(fresh),
+        list(fresh.values()),
+    )
+    return replaced, unusable
+
+
+def _opens(bucket: Bucket, row: Row) -> bool:
+    try:
+        bucket.stored_keys.unwrap(row)
+    except Failure:
+        return False
+    return True

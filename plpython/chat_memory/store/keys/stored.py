@@ -1,0 +1,93 @@
+"""The stored keys of one bucket's users, for the length of one call.
+
+Every call looks its keys up anew, so a key that was destroyed opens nothing from then on.
+"""
+
+import os
+
+from chat_memory.core.buckets.tables import KEYS, Row
+from chat_memory.core.errors import BAD_KEY, Failure
+from chat_memory.core.keys import payload
+from chat_memory.core.keys.cipher import Cipher, undecryptable
+from chat_memory.core.keys.keyring import KeyRing
+from chat_memory.core.keys.payload import StoredKey
+from chat_memory.store import db, doors
+
+_KEY_BYTES = 32
+
+
+class NoSuchKey(Failure):
+    def __init__(self) -> None:
+        super().__init__(
+            BAD_KEY,
+            "its user's key is not in the bucket",
+            "The user was forgotten, or the row was restored without the bucket's table of keys.",
+        )
+
+
+def new_id() -> str:
+    return os.urandom(payload.STORED_ID_LENGTH // 2).hex()
+
+
+class StoredKeys:
+    def __init__(self, bucket: str, table: str, ring: KeyRing) -> None:
+        self._bucket = bucket
+        self._table = table
+        self._ring = ring
+        self._by_id: dict[str, StoredKey] = {}
+        self._by_user: dict[str, StoredKey] = {}
+        self._made: dict[str, str] = {}
+
+    def _field(self, row: Row) -> str:
+        return f"bucket/{self._bucket}/{KEYS.binding(row)[1]}/key"
+
+    def unwrap(self, row: Row) -> StoredKey:
+        """The key in a row of the table."""
+        secret = payload.decrypt(self._ring, row["key"], row["user_id"], "", self._field(row))
+        return StoredKey(row["id"], Cipher(bytes.fromhex(secret)))
+
+    def decrypt(self, value: str, user_id: str, thread_id: str, field: str) -> str:
+        key_id = payload.stored_key_id(value)
+        key = self._by_id.get(key_id)
+        if key is None:
+            if len(key_id) != payload.STORED_ID_LENGTH or key_id.strip("0123456789abcdef"):
+                raise undecryptable()
+            query = f"SELECT id, user_id, key FROM {self._table} WHERE id = $1"
+            rows = doors.read_as_owner(lambda: db.query(query, key_id))
+            if not rows:
+                raise NoSuchKey
+            key = self._by_id[key_id] = self.unwrap(rows[0])
+        return key.decrypt(value, user_id, thread_id, field)
+
+    def for_writing(self, user_id: str) -> StoredKey:
+        """The user's key, which nobody can destroy until this transaction ends."""
+        if user_id not in self._by_user:
+            self._by_user[user_id] = self.unwrap(doors.as_owner(lambda: self._hold(user_id)))
+        return self._by_user[user_id]
+
+    def _hold(self, user_id: str) -> Row:
+        """Racing first writes each make a key, so neither waits. Forgetting destroys them all."""
+        for row in db.query(
+            f"""SELECT id, user_id, key FROM {self._table} WHERE user_id = $1
+                ORDER BY id LIMIT 1 FOR KEY SHARE""",
+            user_id,
+        ):
+            return row
+        row = {"id": new_id(), "user_id": user_id}
+        secret = os.urandom(_KEY_BYTES).hex()
+        row["key"] = payload.encrypt(self._ring, secret, user_id, "", self._field(row))
+        db.change(
+            f"INSERT INTO {self._table} (id, user_id, key, encrypted) VALUES ($1, $2, $3, true)",
+            row["id"],
+            user_id,
+            row["key"],
+        )
+        self._made[user_id] = row["id"]
+        return row
+
+    def discard_unused(self, users_written: set[str]) -> None:
+        """Take back the keys that this call made in vain, as for a user forgotten meanwhile."""
+        if unused := [self._made.pop(user) for user in self._made.keys() - users_written]:
+            delete = f"DELETE FROM {self._table} WHERE id = ANY ($1::text[])"
+            doors.as_owner(lambda: db.change(delete, unused))
+            self._by_user.clear()

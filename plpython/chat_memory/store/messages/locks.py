@@ -1,0 +1,102 @@
+"""The one rule that orders the work on a chat.
+
+Whatever deletes from a chat, or stores its summary, first takes the chat's lock. A call that needs
+several takes them in sorted order, and users' stored keys before any of them. So no two calls
+deadlock.
+
+The lock is a row that its holder updates. So under READ COMMITTED the next call waits and then
+sees all that was done, and under a stricter level it fails with 40001. The row lives as long as
+its chat has messages. Format 1 has no such rows, and locks the summaries that there are.
+
+Storing a message takes no lock, and only leaves a sign that it is under way.
+"""
+
+from zlib import crc32
+
+from chat_memory.core.buckets.tables import LOCKS, SUMMARIES
+from chat_memory.store import db, doors, transactions
+from chat_memory.store.buckets.bucket import Bucket
+
+# Signs lie in shared memory, which is small. So chats share them, and one may be a false alarm.
+_SIGNS = 1024
+
+
+def take(bucket: Bucket, chat_ids: list[str], *, retracting: bool = False) -> None:
+    """`retracting` says that words are taken back, which a summary under way may hold."""
+    if not bucket.has(LOCKS):
+        db.query(
+            f"""SELECT 1 FROM {bucket.table(SUMMARIES)} WHERE chat_id = ANY ($1::text[])
+                ORDER BY chat_id, kind FOR UPDATE""",
+            chat_ids,
+        )
+        return
+    # One update in a transaction is enough; deleting through a view comes here for each row.
+    statement = f"""
+        INSERT INTO {bucket.table(LOCKS)} AS kept (chat_id, locked_in, retracted_in)
+        SELECT chat_id, pg_current_xact_id(), CASE WHEN $2::bool THEN pg_current_xact_id() END
+        FROM unnest($1::text[]) AS chat_id ORDER BY chat_id COLLATE "C"
+        ON CONFLICT (chat_id) DO UPDATE SET locked_in = excluded.locked_in,
+            retracted_in = coalesce(excluded.retracted_in, kept.retracted_in)
+        WHERE kept.locked_in <> excluded.locked_in
+           OR $2 AND kept.retracted_in IS DISTINCT FROM excluded.retracted_in"""
+    doors.as_owner(lambda: db.change(statement, chat_ids, retracting))
+
+
+def _ask(bucket: Bucket, statement: str, *values: object) -> list[str | None]:
+    """The first column of a statement on the locks, whose table is `{}` in it."""
+    if not bucket.has(LOCKS):
+        return []
+    rows = doors.as_owner(lambda: db.query(statement.format(bucket.table(LOCKS)), *values))
+    return [next(iter(row.values())) for row in rows]
+
+
+def last_retraction(bucket: Bucket, chat_id: str) -> str | None:
+    return next(iter(_ask(bucket, "SELECT retracted_in FROM {} WHERE chat_id = $1", chat_id)), None)
+
+
+def remove(bucket: Bucket, chat_ids: list[str]) -> None:
+    """For chats that are now empty."""
+    _ask(bucket, "DELETE FROM {} WHERE chat_id = ANY ($1::text[])", chat_ids)
+
+
+def add_former_users(bucket: Bucket, chat_id: str, user_ids: list[str]) -> None:
+    """Their messages are gone, but a summary that is stored later may still hold their words."""
+    _ask(
+        bucket,
+        """UPDATE {} SET former_users = ARRAY(SELECT DISTINCT unnest(former_users || $2::text[]))
+           WHERE chat_id = $1 AND NOT former_users @> $2""",
+        chat_id,
+        user_ids,
+    )
+
+
+def former_chats(bucket: Bucket, user_id: str) -> set[str]:
+    found = _ask(bucket, "SELECT chat_id FROM {} WHERE former_users @> ARRAY[$1]", user_id)
+    return set(filter(None, found))
+
+
+def drop_former_user(bucket: Bucket, chat_ids: list[str], user_id: str) -> None:
+    _ask(
+        bucket,
+        """UPDATE {} SET former_users = array_remove(former_users, $1)
+           WHERE former_users @> ARRAY[$1] AND (chat_id IN (SELECT unnest($2::text[]))) IS TRUE""",
+        user_id,
+        chat_ids,
+    )
+
+
+def sign(bucket: Bucket, chat_id: str) -> int:
+    """The key of the shared advisory lock by which a writer shows itself. Nobody waits for it."""
+    return (crc32(f"chat_memory {bucket.name}".encode()) >> 1 << 32) + crc32(
+        chat_id.encode()
+    ) % _SIGNS
+
+
+def writers_since_before(bucket: Bucket, chat_id: str, time: str) -> list[str]:
+    """The open transactions that may have written to the chat at or before that time."""
+    return transactions.holding(
+        """locktype = 'advisory' AND objsubid = 1 AND (classid::int8 << 32) + objid::int8 = $1::int8
+           AND (xact_start > $2::timestamptz) IS NOT TRUE""",
+        sign(bucket, chat_id),
+        time,
+    )
