@@ -6,6 +6,7 @@ import pytest
 
 from calls import every_call, furnish
 from database import Database, call, result, said
+from user_keys import EXPORT, FORGET, IMPORT, REENCRYPT, RETIRE, STORE, key_holders, verified
 
 
 @pytest.fixture
@@ -58,6 +59,26 @@ def test_an_application_writes_reads_and_rotates_across_shards(citus, has_pgvect
     assert app.value("SELECT memory_forget_user('b', 'u', true)") == 83 + has_pgvector
     assert app.value("SELECT memory_drop_bucket('b', true)") == "conversation_b"
     assert citus.value("SELECT memory_create_bucket('größe-2')") == "conversation_größe-2"
+
+
+def test_a_distributed_bucket_moves_over_to_stored_keys_and_forgets(citus):
+    app = citus.role(b="admin")
+    app(STORE)
+    for chat in range(10):
+        for user in ("ann", "bob"):
+            app.say(user, chat=str(chat), user=user)
+    app(REENCRYPT)
+    citus.rotate()
+    app(REENCRYPT)
+    assert {key for _, key in verified(app)} == {"(user key)", "k2"}
+    with app.connection.transaction(force_rollback=True):
+        assert app.value(FORGET, "ann") == 10
+        export = app.value(EXPORT)
+    app(IMPORT, export)
+    citus(RETIRE, "k1")
+    assert key_holders(citus) == ["bob", "u"]
+    assert app.texts("all_chats => true, max_messages => 100") == ["private", *["bob"] * 10]
+    app("SELECT memory_drop_bucket('b', true)")
 
 
 @pytest.mark.parametrize(
