@@ -18,7 +18,7 @@ from chat_memory.core.keys.keyring import (
 from chat_memory.store import db, transactions
 from chat_memory.store.buckets import sweep
 from chat_memory.store.buckets.bucket import Bucket, every_bucket
-from chat_memory.store.keys import key_state, keyfile, proofs
+from chat_memory.store.keys import key_state, keyfile, proofs, tombstones
 
 # Set until the transaction ends: other transactions do not know of the new key yet.
 _JUST_ACTIVATED = "chat_memory.just_activated"
@@ -97,7 +97,7 @@ def create_key(key_id: str | None) -> str:
     danger = _missing_keys(ring, state["key_file"], named=wanted is not None)
 
     def choose_id(in_file: Keys) -> str:
-        taken = {*in_file, *ring.check_values}
+        taken = {*in_file, *ring.check_values, *state["retired"]}
         if wanted in taken:
             raise Failure(
                 BAD_ARGUMENT, f'key "{wanted}" exists', "A key is never replaced; use a new id."
@@ -144,7 +144,10 @@ def retire_key(key_id: str | None) -> None:
     chosen = _key_id(key_id)
     db.require_read_committed()
     ring = key_state.ring(key_state.lock_state())
-    if chosen.startswith(EXTERNAL) or chosen not in [each for each, _, _ in ring.inventory()]:
+    known = {each for each, _, _ in ring.inventory()}
+    if chosen not in known:
+        known = known.union(*map(tombstones.roots, every_bucket(ring)))
+    if chosen.startswith(EXTERNAL) or chosen not in known:
         raise Failure(BAD_ARGUMENT, "that is no root key", "memory_keys() lists them.")
     if chosen == ring.active_id:
         raise Failure(BAD_ARGUMENT, f'key "{chosen}" is active', "Activate a newer key first.")

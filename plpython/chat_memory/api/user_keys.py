@@ -2,9 +2,10 @@
 
 from chat_memory.core import arguments
 from chat_memory.core.buckets.tables import KEYS, TOMBSTONES, Row, Table
-from chat_memory.core.errors import Failure
+from chat_memory.core.errors import NOT_ALLOWED, Failure
 from chat_memory.core.keys import key_export, payload
 from chat_memory.core.keys.key_export import KeyExport
+from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import schema, sweep
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
@@ -14,6 +15,11 @@ from chat_memory.store.keys import key_state, tombstones
 def _open(bucket: str | None) -> Bucket:
     opened = open_bucket(bucket, "admin")
     opened.require_newest_format()
+    if any(
+        db.value("SELECT row_security_active($1)", opened.table(each))
+        for each in opened.granted_tables
+    ):
+        raise Failure(NOT_ALLOWED, "row-level security hides users whose keys this concerns")
     return opened
 
 
@@ -95,6 +101,7 @@ def _replace_keys(bucket: Bucket, offered: dict[str, str]) -> tuple[int, int]:
     """
     ring, retired = bucket.ring, key_state.retired()
     fresh: dict[str, str] = {}
+    rescuers: set[str | None] = set()
     unusable = 0
     for row in db.stream(f"SELECT id, user_id, key FROM {bucket.table(KEYS)}"):
         opens, offer = _opens(bucket, row), offered.get(row["id"]) or str(row["key"])
@@ -102,6 +109,8 @@ def _replace_keys(bucket: Bucket, offered: dict[str, str]) -> tuple[int, int]:
         newer = root not in retired and (root == ring.active_id or root not in ring.check_values)
         if offer != row["key"] and (newer or not opens) and _opens(bucket, {**row, "key": offer}):
             fresh[row["id"]] = offer
+            if not opens:
+                rescuers.add(root)
         else:
             unusable += not opens
     replaced = db.change(
@@ -110,7 +119,17 @@ def _replace_keys(bucket: Bucket, offered: dict[str, str]) -> tuple[int, int]:
         list(fresh),
         list(fresh.values()),
     )
+    if rescuers:
+        _register(ring, rescuers)
     return replaced, unusable
+
+
+def _register(ring: KeyRing, roots: set[str | None]) -> None:
+    """Left unknown, these would make `proofs.recover` drop the restored database's own key."""
+    for root, key in ring.from_file().items():
+        if root in roots and root not in ring.check_values and root not in ring.unlocked:
+            key_state.lock_state()
+            key_state.register(root, key)
 
 
 def _opens(bucket: Bucket, row: Row) -> bool:

@@ -33,8 +33,8 @@ def forget(bucket: Bucket, user_id: str) -> int:
         key_ids = [row["id"] for row in destroyed]
         if not key_ids and count and bucket.stores_keys:  # backups hold those rows all the same
             key_ids = [stored.new_id()]
-        roots = [each for each in bucket.ring.check_values if not each.startswith(EXTERNAL)]
-        _bury(bucket, [{"id": key_id, "roots": roots} for key_id in key_ids])
+        known = [each for each in bucket.ring.check_values if not each.startswith(EXTERNAL)]
+        _bury(bucket, [{"id": key_id, "roots": known} for key_id in key_ids])
         return count
 
 
@@ -45,6 +45,14 @@ def apply(bucket: Bucket, tombstones: Sequence[Row]) -> tuple[int, int]:
     count = eraser.erase(bucket, users, spared_keys=_keys_of(bucket, users)) if users else 0
     _bury(bucket, tombstones)
     return len(users), count
+
+
+def roots(bucket: Bucket) -> set[str]:
+    """The root keys that tombstones name, which a restored database may never have known."""
+    if not bucket.has(TOMBSTONES):
+        return set()
+    query = f"SELECT DISTINCT unnest(roots) AS root FROM {bucket.table(TOMBSTONES)}"
+    return {row["root"] for row in db.query(query)}
 
 
 def _destroy(bucket: Bucket, where: str, value: object) -> list[Row]:
