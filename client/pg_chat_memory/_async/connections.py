@@ -1,8 +1,8 @@
-"""Getting a connection, and making one call on it. What the caller owns is left as it is."""
+"""Getting a connection, and making calls on it. What the caller owns is left as it is."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import psycopg
@@ -11,9 +11,11 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import scalar_row, tuple_row
 
 from pg_chat_memory._calls import Call, call
-from pg_chat_memory._concurrency import AsyncLock, async_accepts_pool
+from pg_chat_memory._concurrency import AsyncLock, async_accepts_pool, async_resolve
 from pg_chat_memory._driver import checked_dsn, is_alive, typed_error
 from pg_chat_memory.errors import NotSetUp
+
+T = TypeVar("T")
 
 
 class Result(NamedTuple):
@@ -58,15 +60,45 @@ class AsyncConnections:
     async def result(self, function: str, arguments: Mapping[str, Any]) -> Result:
         """The function's rows or, for a procedure, its notices."""
         wanted = call(self._schema, function, arguments)
+        run = self._with_keys if self._pool is None else self._on_lent
+        return await self._connected(lambda connection: run(connection, wanted))
+
+    async def attempt(self, work: Callable[[Self], bool | Awaitable[bool]]) -> bool:
+        """Run `work` in one transaction, or savepoint, which is undone unless it returns True.
+
+        It must make its calls through the object that it is given.
+        """
+        return await self._connected(lambda connection: self._attempt(connection, work))
+
+    async def _attempt(
+        self, connection: AsyncConnection[Any], work: Callable[[Self], bool | Awaitable[bool]]
+    ) -> bool:
+        held = type(self)(connection, self._schema, self._keys, self._on_notice)
+        held._behind_pooler = self._behind_pooler
+        is_ours = connection.info.transaction_status == TransactionStatus.IDLE
+        if is_ours and self._pool is None and not connection.autocommit:
+            # This begins the caller's transaction. psycopg would commit one that its block began.
+            await connection.execute("SELECT", prepare=False)
+            is_ours = False
+        async with connection.transaction() as block:
+            if is_ours:
+                # Whatever the default is, each call must see what has been committed before it.
+                await connection.execute(
+                    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", prepare=False
+                )
+            block.force_rollback = not await async_resolve(work(held))
+        return not block.force_rollback
+
+    async def _connected(self, work: Callable[[AsyncConnection[Any]], T | Awaitable[T]]) -> T:
         try:
             if self._pool is None:
-                return await self._on_single(wanted)
+                return await self._on_single(work)
             async with self._pool.connection() as connection:
-                return await self._on_lent(connection, wanted)
+                return await async_resolve(work(connection))
         except psycopg.Error as error:
             raise typed_error(error) from None
 
-    async def _on_single(self, wanted: Call) -> Result:
+    async def _on_single(self, work: Callable[[AsyncConnection[Any]], T | Awaitable[T]]) -> T:
         """Reconnects before a call, never after one: a write that failed may have been stored."""
         if self._dsn is not None and self._pid != os.getpid():
             # After a fork, the lock and the socket are the parent's, and are left to it.
@@ -77,7 +109,7 @@ class AsyncConnections:
                 self._connection = await AsyncConnection.connect(
                     self._dsn, autocommit=True, client_encoding="UTF8"
                 )
-            return await self._with_keys(self._connection, wanted)
+            return await async_resolve(work(self._connection))
 
     async def _on_lent(self, connection: AsyncConnection[Any], wanted: Call) -> Result:
         """The pool commits when it gets the connection back, but a procedure commits itself."""

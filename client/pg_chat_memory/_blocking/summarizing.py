@@ -2,6 +2,7 @@
 """Rolling a chat's thread summary forward, with text from the application's model."""
 
 from itertools import dropwhile
+from typing import NamedTuple, Self
 
 from pg_chat_memory._arguments import Id, Summarizer
 from pg_chat_memory._blocking.context import Context
@@ -12,6 +13,17 @@ from pg_chat_memory.results import Message
 
 _LARGEST_CONTEXT = 10_000
 _PAGE = 200
+
+
+class _Part(NamedTuple):
+    """What the model read: the summary so far, and the messages between two others."""
+
+    bucket: str
+    chat_id: Id
+    so_far: str | None
+    after_id: int | None
+    rows: list[Message]
+    before_id: int
 
 
 class Summarizing(Context, Messages):
@@ -37,40 +49,53 @@ class Summarizing(Context, Messages):
         half = (max_tokens and -(-max_tokens // 2), -(-max_messages // 2))
         kept_turns = max((self._window(bucket, chat_id, *half)).count("user"), 1)
         summary = self.summary(bucket, chat_id)
-        rows = self._rows_after(bucket, chat_id, summary.through_id if summary else None)
+        text, through_id = (summary.summary, summary.through_id) if summary else (None, None)
+        rows = self._rows_between(bucket, chat_id, through_id, None)
         turns = [index for index, row in enumerate(rows) if row.role == "user"]
         cut = turns[-kept_turns:][0] if turns else 0
-        text = summary.summary if summary else None
         for start in range(0, cut, max_messages):
             end = min(start + max_messages, cut)
+            part = _Part(bucket, chat_id, text, through_id, rows[start:end], rows[end].id)
             written = resolve(summarize(text, rows[start:end]))
-            if not self._store(bucket, chat_id, text, rows[start : end + 1], written):
+            if not self._store(part, written):
                 return None
-            text = written
+            text, through_id = written, part.rows[-1].id
         return text if cut else None
 
-    def _store(
-        self, bucket: str, chat_id: Id, before: str | None, rows: list[Message], written: str
-    ) -> bool:
-        """Store nothing if what the model read was deleted or superseded while it worked.
+    def _store(self, part: _Part, written: str) -> bool:
+        """Store nothing if what the model read is no longer what the chat holds."""
+        bucket, chat_id = part.bucket, part.chat_id
 
-        The last of `rows` is the first that the summary does not cover.
-        """
-        *covered, following = rows
-        summary = self.summary(bucket, chat_id)
+        def store(held: Self) -> bool:
+            if part.so_far is not None:
+                # Storing overwrites the old summary, so that one is checked before. Deleting no
+                # message takes the chat's lock, and nobody can be forgotten between the two steps.
+                held._do("delete_ids", bucket=bucket, chat_id=chat_id, ids=[], confirm=True)
+            summary = held.summary(bucket, chat_id)
+            if (summary.summary if summary else None) != part.so_far:
+                return False
+            stored = held.set_summary(bucket, chat_id, written, through_id=part.rows[-1].id)
+            # Storing waits for deletions and for earlier messages, so only now are all to be seen.
+            return stored and held._is_unchanged(part)
+
         try:
-            left = self.fetch(
-                bucket,
-                chat_id,
-                max_messages=len(covered),
-                max_age_hours=0,
-                before_id=following.id,
-            )
+            return self._attempt(store)
+        except InvalidArgument:
+            # Either the last message that it covers is gone, or the model's text was refused.
+            if self._is_unchanged(part):
+                raise
+            return False
+
+    def _is_unchanged(self, part: _Part) -> bool:
+        def compare(held: Self) -> bool:
+            ends = part.after_id, part.before_id
+            return part.rows == held._rows_between(part.bucket, part.chat_id, *ends)
+
+        try:
+            # If `before_id` is gone, the error must not abort the caller's transaction.
+            return self._attempt(compare)
         except InvalidArgument:
             return False
-        if left != covered or (summary.summary if summary else None) != before:
-            return False
-        return self.set_summary(bucket, chat_id, written, through_id=covered[-1].id)
 
     def _window(
         self, bucket: str, chat_id: Id, max_tokens: int | None, max_messages: int
@@ -84,7 +109,9 @@ class Summarizing(Context, Messages):
             return []
         return [message["role"] for message in context]
 
-    def _rows_after(self, bucket: str, chat_id: Id, through_id: int | None) -> list[Message]:
+    def _rows_between(
+        self, bucket: str, chat_id: Id, after_id: int | None, before_id: int | None
+    ) -> list[Message]:
         """Without the opening system messages, which every context keeps anyway."""
         rows: list[Message] = []
         while page := (
@@ -93,11 +120,11 @@ class Summarizing(Context, Messages):
                 chat_id,
                 max_messages=_PAGE,
                 max_age_hours=0,
-                before_id=rows[0].id if rows else None,
+                before_id=rows[0].id if rows else before_id,
             )
         ):
             ids = [row.id for row in page]
-            if through_id in ids:
-                return page[ids.index(through_id) + 1 :] + rows
+            if after_id in ids:
+                return page[ids.index(after_id) + 1 :] + rows
             rows[:0] = page
         return list(dropwhile(lambda row: row.role == "system", rows))
