@@ -235,7 +235,7 @@ def test_summarize_stores_nothing_of_a_guest_who_is_forgotten_at_the_last_moment
     with eraser.connection.transaction():
         eraser(FORGET_ANN)
         summarizing = in_background(lambda: memory.summarize("b", "c", joined, max_messages=4))
-        waiting = "SELECT FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        waiting = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
         wait_for(lambda: summarizing.done() or db(waiting, eraser.connection.info.backend_pid))
     assert summarizing.result() is None
     commit()
@@ -393,7 +393,7 @@ class Caller:
             ("SELECT memory_insert('b', %s, %s, %s)", chat, user, user),
             ("SELECT memory_append('b', %s, %s, %s)", chat, user, turn),
             ("INSERT INTO v (session_id, message) VALUES (%s, %s)", chat, human),
-            ("SELECT memory_remember('b', %s, %s, '[1,2]')", user, user),
+            ("SELECT memory_remember('b', %s, %s, ARRAY[1, 2])", user, user),
         ]
         try:
             self.db(*self.random.choices(calls, [3, 3, 1, self.has_facts])[0])

@@ -59,6 +59,9 @@ def delete_ids(
     bucket: str | None, chat_id: str | None, ids: list[int | None] | None, confirm: bool | None
 ) -> int:
     opened = open_bucket(bucket, "write")
-    wanted = selection.of_chat(chat_id).among(arguments.row_ids(ids))
+    chat, row_ids = selection.of_chat(chat_id), arguments.row_ids(ids)
     arguments.confirmed(confirm)
-    return eraser.retract(opened, wanted)
+    if not row_ids:
+        eraser.hold_off(opened, chat)
+        return 0
+    return eraser.retract(opened, chat.among(row_ids))

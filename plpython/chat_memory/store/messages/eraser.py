@@ -97,6 +97,15 @@ def retract(bucket: Bucket, selection: Selection) -> int:
     return _remove(bucket, selection, retracting=True)
 
 
+def hold_off(bucket: Bucket, chat: Selection) -> None:
+    """Delete no message, and keep others from deleting in the chat until the transaction ends."""
+    if locked := _chats(bucket, chat):
+        owners = f"SELECT DISTINCT user_id FROM {bucket.table(SUMMARIES)} WHERE {chat.where}"
+        locks.hold_keys(bucket, [row["user_id"] for row in db.query(owners, *chat.values)])
+        locks.take(bucket, locked)
+        _clear_empty(bucket, locked)
+
+
 def clear(bucket: Bucket, chat_id: str) -> int:
     """Delete a chat. Its summaries go even if plain SQL has taken its messages."""
     deleted = retract(bucket, of_chat(chat_id))

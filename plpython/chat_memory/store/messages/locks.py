@@ -13,7 +13,7 @@ Storing a message takes no lock, and only leaves a sign that it is under way.
 
 from zlib import crc32
 
-from chat_memory.core.buckets.tables import LOCKS, SUMMARIES
+from chat_memory.core.buckets.tables import KEYS, LOCKS, SUMMARIES
 from chat_memory.store import db, doors, transactions
 from chat_memory.store.buckets.bucket import Bucket
 
@@ -40,6 +40,14 @@ def take(bucket: Bucket, chat_ids: list[str], *, retracting: bool = False) -> No
         WHERE kept.locked_in <> excluded.locked_in
            OR $2 AND kept.retracted_in IS DISTINCT FROM excluded.retracted_in"""
     doors.as_owner(lambda: db.change(statement, chat_ids, retracting))
+
+
+def hold_keys(bucket: Bucket, user_ids: list[str]) -> None:
+    """For a transaction that takes a chat's lock now, and may write as these users later."""
+    if bucket.stores_keys:
+        statement = f"""SELECT 1 FROM {bucket.table(KEYS)} WHERE user_id = ANY ($1::text[])
+                        ORDER BY id FOR KEY SHARE"""
+        doors.as_owner(lambda: db.query(statement, user_ids))
 
 
 def _ask(bucket: Bucket, statement: str, *values: object) -> list[str | None]:
