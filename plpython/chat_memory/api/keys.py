@@ -38,7 +38,8 @@ def set_key_file(path: str | None) -> None:
             "the key file needs an absolute path outside the data directory",
             "Backups of the data directory must not hold it.",
         )
-    could_write = _has_active_key(key_state.ring(key_state.lock_state()))
+    before = key_state.lock_state()
+    could_write = _has_active_key(key_state.ring(before))
     key_state.set_file(path)
     ring = _recovered_ring()
     for key_id, key in ring.from_file().items():
@@ -46,7 +47,7 @@ def set_key_file(path: str | None) -> None:
     if ring.active_id is None or _has_active_key(ring):
         return
     # After a restore, the dump's active key may be retired and gone. Then nothing is lost here.
-    if could_write or not ring.from_file():
+    if could_write or path == before["key_file"] or not ring.from_file():
         ring.active()
     db.warning(f'The key file lacks the active key "{ring.active_id}". Activate one that it has.')
 

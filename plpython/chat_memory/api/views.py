@@ -86,7 +86,7 @@ def write_through_view(event: str, old: Row, new: Row, options: list[str]) -> st
     bucket, pattern = options[0], options[1] if len(options) > 1 else None
     opened = open_bucket(bucket, "write")
     if event == "DELETE":
-        gone = eraser.retract(opened, selection.of_chat(old["session_id"]).among([old["id"]]))
+        gone = eraser.retract_seen(opened, old["session_id"], old["id"])
         return "OK" if gone else "SKIP"
     if event == "UPDATE":
         raise Failure(BAD_ARGUMENT, "a stored message cannot be changed", "Delete it instead.")

@@ -32,6 +32,8 @@ class _AsFailure:
         pass
 
     def __exit__(self, kind: object, error: Any, traceback: object) -> None:
+        if isinstance(error, plpy.Error):  # a cancel request that arrived with a notice
+            raise Failure(error.sqlstate, str(error)) from None
         if isinstance(error, plpy.SPIError):
             number, detail, hint = error.spidata[:3]
             code = "".join(chr((number >> shift & 63) + 48) for shift in range(0, 30, 6))
@@ -47,11 +49,13 @@ _as_failure = _AsFailure()
 
 
 def notice(message: str) -> None:
-    plpy.notice(message)
+    with _as_failure:
+        plpy.notice(message)
 
 
 def warning(message: str) -> None:
-    plpy.warning(message)
+    with _as_failure:
+        plpy.warning(message)
 
 
 @lru_cache(maxsize=256)

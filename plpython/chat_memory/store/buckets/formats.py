@@ -17,9 +17,8 @@ def upgrade(old: Bucket) -> Bucket:
             schema.require_superusers(bucket.table(table))
         for name, column in table.columns.items():
             if column.since > old.format:
-                db.execute(
-                    f"ALTER TABLE {bucket.table(table)} ADD IF NOT EXISTS {name} {column.definition}"
-                )
+                added = f"{name} {column.definition}"
+                db.execute(f"ALTER TABLE {bucket.table(table)} ADD IF NOT EXISTS {added}")
     add_embeddings(bucket)
     schema.set_mode(bucket, bucket.encryption)
     db.change(

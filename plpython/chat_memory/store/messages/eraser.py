@@ -53,8 +53,10 @@ def _clear_empty(bucket: Bucket, locked: list[str]) -> set[str]:
     return set(empty)
 
 
-def _remove(bucket: Bucket, selection: Selection, *, retracting: bool) -> int:
-    locked = _chats(bucket, selection)
+def _remove(
+    bucket: Bucket, selection: Selection, *, retracting: bool, locked: list[str] | None = None
+) -> int:
+    locked = locked or _chats(bucket, selection)
     if not locked:
         return 0
     locks.take(bucket, locked, retracting=retracting)
@@ -104,6 +106,11 @@ def hold_off(bucket: Bucket, chat: Selection) -> None:
         locks.hold_keys(bucket, [row["user_id"] for row in db.query(owners, *chat.values)])
         locks.take(bucket, locked)
         _clear_empty(bucket, locked)
+
+
+def retract_seen(bucket: Bucket, chat_id: str, row_id: int) -> int:
+    """The same for one message that the caller has just read."""
+    return _remove(bucket, of_chat(chat_id).among([row_id]), retracting=True, locked=[chat_id])
 
 
 def clear(bucket: Bucket, chat_id: str) -> int:
