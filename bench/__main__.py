@@ -2,7 +2,7 @@
 
 import argparse
 
-from bench import bulk, calls, chart, floor, load, peers, scale
+from bench import bulk, calls, chart, floor, load, peers, scale, user_keys
 from bench.measure import HEADER, Result
 from bench.stage import Stage
 from scripts.server import Server, workspace
@@ -15,6 +15,8 @@ PARTS = {
     "recall": calls.recall,
     "batches": bulk.batches,
     "imports": bulk.imports,
+    "user-keys": user_keys.calls,
+    "rotation": user_keys.rotation,
     "scale": scale.scale,
     "load": load.load,
 }
