@@ -1,10 +1,13 @@
-"""`make demo`: a conversation goes into a throwaway PostgreSQL as ciphertext, and comes back."""
+"""`make demo`: a conversation goes into a throwaway PostgreSQL as ciphertext, and comes back.
+
+Then a user is erased, even from an older backup.
+"""
 
 import json
 import textwrap
 from typing import Any
 
-from pg_chat_memory import ChatMemory, DecryptionError
+from pg_chat_memory import ChatMemory, DecryptionError, KeyUnavailable
 from scripts.server import Server, workspace
 
 CALL = {
@@ -54,11 +57,68 @@ def tour(server: Server) -> None:
             show("6. A message that was given another role is refused:", error.message)
 
 
+def read(memory: ChatMemory, user: str) -> str:
+    try:
+        return f"{user}: {[row.message for row in memory.fetch('clinic', user_id=user)]}"
+    except KeyUnavailable as error:
+        return f"{user}: {error.message}"
+
+
+def erasure(server: Server) -> None:
+    server.run("createdb", "live")
+    with server.connect("live") as connection:
+        connection.execute("CREATE EXTENSION chat_memory CASCADE")
+        live = ChatMemory(connection)
+        key_file = server.home / "clinic.keys"
+        live.set_key_file(str(key_file))
+        old = live.create_key()
+        live.create_bucket("clinic")
+        live.store_user_keys("clinic")
+        live.insert("clinic", "chat-1", "Ann", "My knee hurts.")
+        live.insert("clinic", "chat-2", "Bob", "See you on Monday.")
+        server.run("pg_dump", "--format=custom", "--file=old.dump", "live")
+        show(
+            "7. After memory_store_user_keys, each user has a random key. We back up:",
+            read(live, "Ann"),
+            read(live, "Bob"),
+        )
+
+        live.forget_user("clinic", "Ann", confirm=True)
+        live.activate_key(live.create_key())
+        report = live.reencrypt("clinic")
+        export = live.export_user_keys("clinic")
+        live.retire_key(old)
+        secrets = json.loads(key_file.read_text())
+        del secrets[old]
+        key_file.write_text(json.dumps(secrets))
+        show(
+            f"8. We forget Ann, rotate, export the user keys, retire {old} and remove its secret:",
+            report,
+        )
+
+    server.run("createdb", "restored")
+    server.run("pg_restore", "--dbname=restored", "old.dump")
+    with ChatMemory(server.dsn("restored")) as restored:
+        show(
+            "9. Restored, the old backup opens for nobody:",
+            read(restored, "Ann"),
+            read(restored, "Bob"),
+        )
+        restored.activate_key(*secrets)
+        restored.import_user_keys("clinic", export)
+        show(
+            "10. After memory_import_user_keys, Bob is back and Ann is not:",
+            read(restored, "Ann"),
+            read(restored, "Bob"),
+        )
+
+
 def main() -> None:
     with workspace() as (folder, bindir), Server(bindir, folder / "server") as server:
         server.set_up()
         print(f"Started {server.run('postgres', '--version').strip()} with chat_memory and a key.")
         tour(server)
+        erasure(server)
     print("\nThe server is stopped and gone. To try it yourself: make psql")
 
 

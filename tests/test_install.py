@@ -108,6 +108,19 @@ def test_the_demo_shows_ciphertext_and_the_conversation():
     assert "User: Where is my order 4711?" in shown
 
 
+def test_the_demo_erases_a_user_from_an_older_backup():
+    shown, _ = launch("scripts.demo").communicate()
+    backed_up, restored, imported = (
+        shown.split(f"\n{step}. ")[1].split("\n\n")[0] for step in (7, 9, 10)
+    )
+    ann, bob = "Ann: ['My knee hurts.']", "Bob: ['See you on Monday.']"
+    assert ann in backed_up
+    assert bob in backed_up
+    assert restored.count('key "k1"') == 2
+    assert "Ann: []" in imported
+    assert bob in imported
+
+
 @pytest.fixture
 def own_cache(installation):
     """So that `make psql` leaves the developer's own data alone."""
