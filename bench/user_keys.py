@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 
-from bench.measure import Result, compare, interleaved, timed
+from bench.measure import Result, compare, timed
 from bench.stage import Stage, text, turns
 
 
@@ -64,9 +64,11 @@ def rotation(stage: Stage) -> Iterator[Result]:
 
     def rotate(bucket: str) -> float:
         stage.run("SELECT memory_activate_key(memory_create_key())")
-        stage.run(f"VACUUM ANALYZE conversation_{bucket}")
         return timed(lambda: stage.run("CALL memory_reencrypt(%s)", bucket))
 
-    rewrap, rewrite = interleaved(2, lambda: rotate(stored), lambda: rotate(derived))
+    # Rewriting takes long, so it runs once, between the rounds of rewrapping.
+    rewrap = [rotate(stored) for _ in range(3)]
+    rewrite = [rotate(derived)]
+    rewrap += [rotate(stored) for _ in range(3)]
     work = f"stored keys: rotate {users * 1000:,} messages of {users:,} users"
     yield Result(work, rewrap, "derived keys", rewrite, 1 / 100)
