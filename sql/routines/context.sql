@@ -10,4 +10,31 @@ return GD["chat_memory @version@"](
     max_messages=max_messages)
 $$;
 COMMENT ON FUNCTION @extschema@.memory_context IS
-    'Returns the messages to send to a model: system messages, summary and the newest whole turns that fit.';
+    'Returns the messages to send to a model: system messages, summary and the newest messages that fit.';
+
+CREATE OR REPLACE FUNCTION @extschema@.memory_prompt(
+    bucket text, chat_id text, format text = 'openai-chat', max_tokens integer = NULL,
+    max_messages integer = NULL, user_id text = NULL
+) RETURNS json @python@ @by_index@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "context.prompt", bucket=bucket, chat_id=chat_id, format=format, max_tokens=max_tokens,
+    max_messages=max_messages, user_id=user_id)
+$$;
+COMMENT ON FUNCTION @extschema@.memory_prompt IS
+    'Returns the fields of a request in the format openai-chat, openai-responses, anthropic, gemini or langchain.';
+
+CREATE OR REPLACE FUNCTION chat_memory.convert(messages text, format text) RETURNS json @python@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"]("context.convert", messages=messages, format=format)
+$$;
+
+CREATE OR REPLACE FUNCTION @extschema@.memory_convert(messages anycompatible, format text)
+RETURNS json LANGUAGE sql
+AS $$ SELECT chat_memory.convert(messages => messages::pg_catalog.text, format => format) $$;
+COMMENT ON FUNCTION @extschema@.memory_convert IS
+    'Returns, for each message, the list of what it becomes in that format. It reads and stores nothing.';

@@ -34,7 +34,7 @@ AS $$
         idempotency_key => idempotency_key))
 $$;
 COMMENT ON FUNCTION @extschema@.memory_append IS
-    'Stores a JSON list of chat-completions messages, all or none. Takes json, jsonb or text.';
+    'Stores a JSON list of messages in any dialect, all or none. Takes json, jsonb or text.';
 
 -- The wrapper is STABLE so that it is inlined. This one is not, or the planner would run it
 -- once more to count its rows.

@@ -15,8 +15,9 @@ from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.core.mapped import selects
 from chat_memory.core.mapped.layout import Decrypt, Layout, as_text, resolve
 from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
-from chat_memory.core.messages import langchain
-from chat_memory.core.messages.message import Message, from_json
+from chat_memory.core.messages import intake
+from chat_memory.core.messages.dialects import langchain
+from chat_memory.core.messages.message import Message
 from chat_memory.store import batches, db
 from chat_memory.store.buckets import schema
 from chat_memory.store.buckets.bucket import Bucket, open_bucket
@@ -159,6 +160,15 @@ def _message(layout: Layout, row: Row, decrypt: Decrypt) -> Message | None:
             return None
         content = layout.value(document, decrypt)
         content = content if isinstance(content, list) else as_text(content)
-        return from_json({**langchain.to_completion(document, role), "content": content})
+        return intake.columns(intake.from_langchain(_as_role(document, role, content)))
     turn = layout.turn(row["role"], row["content"], decrypt)
-    return turn and from_json({"role": turn[0], "content": turn[1]})
+    return turn and intake.columns(intake.checked({"role": turn[0], "content": turn[1]}))
+
+
+def _as_role(document: Row, role: str, content: object) -> Row:
+    """LangChain's fields, under the role that the mapping gives them."""
+    fields = langchain.fields_of(document) or langchain.fields_of({**document, "type": role})
+    fields = {**(fields or {}), "content": content}
+    if fields["type"] in ("chat", "generic"):
+        return {**fields, "role": role}
+    return fields if langchain.read(fields, []).role == role else {**fields, "type": role}

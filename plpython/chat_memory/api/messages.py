@@ -7,9 +7,11 @@ from typing import Any, TypedDict, Unpack
 from chat_memory.core import arguments
 from chat_memory.core.buckets.tables import PlainRow
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
-from chat_memory.core.messages import transcript
-from chat_memory.core.messages.message import Message, from_text, parse_batch
-from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.core.messages import intake, transcript
+from chat_memory.core.messages.dialects import others
+from chat_memory.core.messages.message import Message, from_text
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket, open_bucket
 from chat_memory.store.messages import eraser, reader, selection, writer
 
 MemoryRow = tuple[Any, ...]
@@ -21,7 +23,7 @@ def _memory_rows(rows: Iterable[PlainRow]) -> list[MemoryRow]:
 
 
 def _store(
-    bucket: str | None,
+    bucket: Bucket,
     chat_id: str | None,
     user_id: str | None,
     messages: list[Message],
@@ -29,7 +31,7 @@ def _store(
 ) -> list[MemoryRow]:
     return _memory_rows(
         writer.append(
-            open_bucket(bucket, "write"),
+            bucket,
             arguments.identifier(chat_id, "chat_id"),
             arguments.identifier(user_id, "user_id"),
             messages,
@@ -47,7 +49,7 @@ def insert(
     idempotency_key: str | None,
 ) -> MemoryRow:
     one = from_text(role, arguments.required(message, "message"))
-    return _store(bucket, chat_id, user_id, [one], idempotency_key)[0]
+    return _store(open_bucket(bucket, "write"), chat_id, user_id, [one], idempotency_key)[0]
 
 
 def append(
@@ -57,8 +59,16 @@ def append(
     messages: str | None,
     idempotency_key: str | None,
 ) -> list[MemoryRow]:
-    batch = parse_batch(arguments.required(messages, "messages"))
-    return _store(bucket, chat_id, user_id, batch, idempotency_key)
+    opened = open_bucket(bucket, "write")
+    batch = intake.parse_batch(arguments.required(messages, "messages"))
+    for number, message in enumerate(batch, 1):
+        if others.hides_a_call(message):
+            db.warning(
+                f"Message {number} seems to hold a tool call or result in an unknown shape. "
+                "It is stored exactly, but a window cannot keep such calls and results together."
+            )
+            break
+    return _store(opened, chat_id, user_id, intake.all_columns(batch), idempotency_key)
 
 
 class _Query(TypedDict):

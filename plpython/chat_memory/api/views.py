@@ -3,8 +3,7 @@
 from chat_memory.core import arguments, jsontext, limits
 from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
-from chat_memory.core.messages import langchain
-from chat_memory.core.messages.message import from_json, to_json
+from chat_memory.core.messages import intake, view_shapes
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import privileges, schema
@@ -20,7 +19,7 @@ def create_view(
     default_schema: str | None,
 ) -> str:
     opened = open_bucket(bucket, "admin")
-    shape = arguments.choice(layout, "layout", langchain.VIEW_SHAPES)
+    shape = arguments.choice(layout, "layout", view_shapes.SHAPES)
     parts = db.converted(
         "SELECT parse_ident($1)::name[]",
         arguments.required(view_name, "view_name"),
@@ -76,8 +75,7 @@ def view_message(
     """Reads the row itself: a function that took ciphertext would bypass row-level security."""
     one = selection.of_chat(chat_id).at(selection.Position(created_at, row_id))
     for row in reader.read(open_bucket(bucket, "read"), one, 1):
-        whole = to_json(row["role"], row["message"], row["data"])
-        return jsontext.dump(langchain.from_completion(whole, layout))
+        return jsontext.dump(view_shapes.shown(intake.of_row(row), layout))
     return None
 
 
@@ -99,7 +97,7 @@ def write_through_view(event: str, old: Row, new: Row, options: list[str]) -> st
     chat_id = arguments.identifier(new["session_id"], "session_id")
     document = arguments.required(new["message"], "message")
     limits.check_text(document, limits.BATCH_BYTES, "the message")
-    message = from_json(langchain.to_completion(jsontext.parse(document, "message")))
+    message = intake.columns(intake.from_langchain(jsontext.parse(document, "message")))
     user_id = chat_id if pattern is None else _user_id(chat_id, pattern)
     (row,) = writer.append(opened, chat_id, user_id, [message])
     new.update(id=row["id"], created_at=row["created_at"])

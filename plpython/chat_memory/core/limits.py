@@ -10,6 +10,8 @@ RESULT_BYTES = 256 * MIB
 KEYS_BYTES = MIB
 BATCH_MESSAGES = 10_000
 BUCKET_MESSAGES = 10_000
+# A window looks no further back than past so many that it cannot use, such as orphaned results.
+UNUSED_MESSAGES = 1_000
 MAPPED_MESSAGES = 1_000
 JSON_DEPTH = 200
 BUCKET_BYTES = 48

@@ -10,10 +10,10 @@ from chat_memory.core.keys import payload
 from chat_memory.core.mapped import detection
 from chat_memory.core.mapped.presets import PRESETS, Preset, RoleMap
 from chat_memory.core.mapped.relation import Column, Mapping, Relation
-from chat_memory.core.messages.message import text_of
 
 SPEAKERS = ("system", "user", "assistant")
 _SHOWN_CHARACTERS = 40
+_TEXT_PARTS = ("text", "input_text", "output_text")
 
 Decrypt = Callable[[str], str] | None
 
@@ -111,6 +111,18 @@ def shown(role: str | None) -> str:
         return "NULL"
     cut = role[:_SHOWN_CHARACTERS] + ("…" if len(role) > _SHOWN_CHARACTERS else "")
     return f'"{jsontext.storable(cut)}"'
+
+
+def text_of(parts: list[Any]) -> str:
+    """The text parts of a list, joined by line breaks."""
+    texts = [
+        part.get("text")
+        if isinstance(part, dict)
+        and part.get("type", part.get("block_type", "text")) in _TEXT_PARTS
+        else part
+        for part in parts
+    ]
+    return "\n".join(text for text in texts if isinstance(text, str))
 
 
 def as_text(value: Any) -> str | None:

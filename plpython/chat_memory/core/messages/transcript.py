@@ -1,8 +1,13 @@
 """Messages as lines of text."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from chat_memory.core import jsontext
+from chat_memory.core.buckets.tables import PlainRow
+from chat_memory.core.messages import intake
+from chat_memory.core.messages.neutral import Attachment, Neutral, Opaque, Part, Result
 
 _LINE_BREAK = "\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
 
@@ -16,12 +21,12 @@ class Include(NamedTuple):
     message: bool
 
 
-def render(rows: Iterable[Mapping[str, Any]], include: Include) -> str:
+def render(rows: Iterable[PlainRow], include: Include) -> str:
     """One entry a row. Further lines are indented, so no message can pose as another entry."""
     return "\n".join(re.sub(_LINE_BREAK, "\n  ", _entry(row, include)) for row in rows)
 
 
-def _entry(row: Mapping[str, Any], include: Include) -> str:
+def _entry(row: PlainRow, include: Include) -> str:
     words = []
     if include.id:
         words.append(f"(#{row['id']})")
@@ -34,5 +39,22 @@ def _entry(row: Mapping[str, Any], include: Include) -> str:
     if include.role:
         words.append(row["role"].capitalize() + (":" if include.message else ""))
     if include.message:
-        words.append(row["message"])
+        words.append(row["message"] if row["data"] is None else _shown(intake.of_row(row)))
     return " ".join(words)
+
+
+def _shown(message: Neutral) -> str:
+    """Its text and calls. Only if it has neither, what else it holds."""
+    calls = [f"{call.name}({call.arguments})" for call in message.calls]
+    lines = [*filter(None, [message.text]), *calls] or _labels(message.parts)
+    return jsontext.storable("\n".join(lines))
+
+
+def _labels(parts: Iterable[Part]) -> Iterator[str]:
+    for part in parts:
+        if isinstance(part, Result):
+            yield from _labels(part.parts)
+        elif isinstance(part, Attachment):
+            yield f"[{part.kind}]"
+        elif isinstance(part, Opaque):
+            yield f"[{part.label}] {part.text if part.is_reasoning else ''}".strip()

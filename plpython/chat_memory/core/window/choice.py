@@ -1,10 +1,12 @@
 """Choosing the messages for a model, so that its provider accepts them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 
 from chat_memory.core.errors import TOO_LARGE, Failure
-from chat_memory.core.messages.message import Json
+from chat_memory.core.messages.neutral import Neutral
 from chat_memory.core.window import tokens
+from chat_memory.core.window.units import Unit, units
 
 
 class Budget:
@@ -14,10 +16,10 @@ class Budget:
         self.messages = max_messages
         self.tokens = max_tokens
 
-    def cost(self, unit: Sequence[Json]) -> int:
+    def cost(self, unit: Sequence[Neutral]) -> int:
         return 0 if self.tokens is None else sum(map(tokens.of_message, unit))
 
-    def spend(self, unit: Sequence[Json]) -> bool:
+    def spend(self, unit: Sequence[Neutral]) -> bool:
         """Take the whole unit out of the budget, or nothing if it does not fit."""
         if len(unit) > self.messages:
             return False
@@ -29,66 +31,38 @@ class Budget:
         self.messages -= len(unit)
         return True
 
-    def require(self, unit: Sequence[Json], what: str) -> None:
+    def require(self, unit: Sequence[Neutral], what: str) -> None:
         if not self.spend(unit):
             limit = "max_messages" if len(unit) > self.messages else "max_tokens"
             raise Failure(TOO_LARGE, f"{what} cannot fit {limit}", f"Raise {limit}.")
 
 
-def units(newest_first: Iterable[Json]) -> Iterator[list[Json]]:
-    """Single messages and whole tool exchanges, newest first.
-
-    An exchange is a call and a result for each of its ids. Results move up to their call if
-    another message came between. A call that lacks one is left out with its other results,
-    and so is a result that follows no call.
-    """
-    results: dict[str, tuple[int, Json]] = {}
-    for age, message in enumerate(newest_first):
-        if message["role"] == "tool":
-            if isinstance(message.get("tool_call_id"), str):
-                results[message["tool_call_id"]] = (age, message)
-        elif message["role"] != "assistant" or not message.get("tool_calls"):
-            yield [message]
-        elif answers := _answers(message["tool_calls"], results):
-            yield [message, *answers]
-
-
-def _answers(calls: object, results: dict[str, tuple[int, Json]]) -> list[Json]:
-    """Take out the results of these calls. Gives one for each, in their order, or none at all."""
-    if not isinstance(calls, list):
-        return []
-    ids = [call.get("id") for call in calls if isinstance(call, dict)]
-    found = dict(results.pop(each) for each in ids if isinstance(each, str) and each in results)
-    return [found[age] for age in sorted(found, reverse=True)] if len(found) == len(calls) else []
-
-
 def choose(
-    newest_first: Iterable[Json], budget: Budget, newest_user: Callable[[], Json | None]
-) -> list[Json]:
-    """The newest whole turns that fit. Reads no further than it must."""
+    newest_first: Iterable[Neutral], budget: Budget, newest_question: Callable[[], Neutral | None]
+) -> list[Unit]:
+    """The newest units that fit, oldest first. Reads no further than it must."""
     start = Budget(budget.messages, budget.tokens)
-    taken: list[list[Json]] = []
-    whole_turns = 0
+    taken: list[Unit] = []
+    has_question = False
     for unit in units(newest_first):
-        if not budget.spend(unit):
+        if not budget.spend(unit.messages):
+            # A user's words beside the results count for more than the exchange.
+            for answer in unit.answers[-1:]:
+                words = answer.changed(answer.content)
+                if not has_question and words.starts_turn and budget.spend([words]):
+                    taken.append(Unit([words], []))
+                    has_question = True
             break
         taken.append(unit)
-        if unit[0]["role"] == "user":
-            whole_turns = len(taken)
+        has_question = has_question or unit.spoken[0].starts_turn
         if not budget.messages:
             break
-    if whole_turns:
-        return [message for unit in reversed(taken[:whole_turns]) for message in unit]
-    question = newest_user()
-    return [] if question is None else _shortened_turn(question, taken, start)
+    question = None if has_question else newest_question()
+    return taken[::-1] if question is None else _shortened_turn(question, taken, start)
 
 
-def _shortened_turn(question: Json, newest_first: list[list[Json]], budget: Budget) -> list[Json]:
+def _shortened_turn(question: Neutral, newest_first: list[Unit], budget: Budget) -> list[Unit]:
     """The user's message, and as many of the newest units of its turn as fit."""
     budget.require([question], "the newest user message")
-    kept: list[Json] = []
-    for unit in newest_first:
-        if not budget.spend(unit):
-            break
-        kept[:0] = unit
-    return [question, *kept]
+    kept = takewhile(lambda unit: budget.spend(unit.messages), newest_first)
+    return [Unit([question], []), *list(kept)[::-1]]

@@ -1,15 +1,14 @@
 """An estimate of tokens that needs no vocabulary and leans high. See docs/context.md."""
 
 import re
-from typing import Any
 
-from chat_memory.core import jsontext
-from chat_memory.core.messages.message import Json
+from chat_memory.core.messages.neutral import Attachment, Call, Neutral, Part, Result
 
 _EACH_MESSAGE = 4
 # An image, sound or file, inline or linked. Its encoded length says little of its cost.
 _EACH_ATTACHMENT = 1600
-_ATTACHMENTS = ("image", "audio", "video", "file", "document")
+# The id and the framing of a call or a result.
+_EACH_CALL = 12
 _PIECES = (
     r" ?[A-Z][a-z]{1,3}| ?[a-z]{1,4}| ?[A-Z]{1,2}|[0-9]{1,2}| ?[!-/:-@\[-`{-~]{1,2}"
     r"| {1,8}|\n{1,2}|[\s\S]"
@@ -29,20 +28,15 @@ def of_text(text: str) -> int:
     return pieces + (extra_bytes + 3) // 4 + astral
 
 
-def _of_part(part: Any) -> int:
-    if isinstance(part, dict):
-        kind = str(part.get("type"))
-        if any(word in kind for word in _ATTACHMENTS):
-            return _EACH_ATTACHMENT
-        if isinstance(part.get("text"), str):
-            return of_text(part["text"])
-    return of_text(part if isinstance(part, str) else jsontext.dump(part))
+def _of_part(part: Part) -> int:
+    if isinstance(part, Attachment):
+        return _EACH_ATTACHMENT if part.text is None else of_text(part.text)
+    if isinstance(part, Call):
+        return _EACH_CALL + of_text(part.name) + of_text(part.arguments)
+    if isinstance(part, Result):
+        return _EACH_CALL + sum(map(_of_part, part.parts))
+    return of_text(part.text)
 
 
-def of_message(message: Json) -> int:
-    content = message.get("content") or ""
-    parts = content if isinstance(content, list) else [content]
-    rest = {key: value for key, value in message.items() if key not in ("role", "content")}
-    return (
-        _EACH_MESSAGE + sum(map(_of_part, parts)) + (_of_part(jsontext.dump(rest)) if rest else 0)
-    )
+def of_message(message: Neutral) -> int:
+    return _EACH_MESSAGE + sum(map(_of_part, message.parts))

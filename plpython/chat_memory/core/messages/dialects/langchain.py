@@ -1,0 +1,164 @@
+"""LangChain's messages, stored as `{"type": …, "data": {fields}}` or as the fields alone."""
+
+from collections.abc import Iterable
+
+from chat_memory.core.messages.neutral import (
+    ENVELOPE,
+    Attachment,
+    Call,
+    Json,
+    Neutral,
+    Opaque,
+    Part,
+    Result,
+    Text,
+    attachment,
+    field,
+    flattened,
+    objects,
+    role_name,
+    string,
+    visible,
+)
+
+NAME = "langchain"
+_TYPES = {"user": "human", "assistant": "ai", "system": "system", "tool": "tool"}
+_ROLES = {kind: role for role, kind in _TYPES.items()} | {role: role for role in _TYPES}
+_ROLES |= {"function": "tool", "developer": "system"}
+# A generic message names its own role.
+_GENERIC = ("chat", "generic")
+
+
+def _kind(type_name: object) -> str:
+    return string(type_name).lower().removesuffix("chunk").removesuffix("message")
+
+
+def fields_of(stored: Json) -> Json | None:
+    """The fields and the type in one, if it is a message in any of LangChain's shapes."""
+    match stored:
+        case {"type": "constructor", "id": [*_, name], "kwargs": dict(fields)}:
+            fields = {**fields, "type": _kind(name)}
+        case {"type": name, "data": dict(fields)} if "content" not in stored:
+            fields = {**fields, "type": name}
+        case _:
+            fields = stored
+    return fields if _kind(fields.get("type")) in (*_ROLES, *_GENERIC) else None
+
+
+def content_of(fields: Json) -> object:
+    """LangChain JS may store `contentBlocks` in place of `content`."""
+    content = fields.get("content")
+    return (
+        fields.get("contentBlocks") or fields.get("content_blocks") or ""
+        if content is None
+        else content
+    )
+
+
+def read_part(part: Json) -> Part | None:
+    """One of LangChain's own content blocks."""
+    match part:
+        case {"type": "tool_call" | "invalid_tool_call"} if "args" in part:
+            return _call(part)
+        case {"type": "reasoning"}:
+            return Opaque("reasoning", string(part.get("reasoning") or part.get("text")))
+        case {"type": "text-plain", "text": str(text)} | {"source_type": "text", "text": str(text)}:
+            return Attachment("file", "text/plain", string(part.get("title")) or None, text=text)
+        case {"type": "image" | "audio" | "video" | "file" | "text-plain" as kind}:
+            source = part.get("base64") or part.get("url") or part.get("data") or part.get("image")
+            media_type = part.get("mime_type") or part.get("mimeType") or part.get("mediaType")
+            name = part.get("filename") or field(part.get("extras")).get("filename")
+            return attachment("file" if kind == "text-plain" else kind, source, media_type, name)
+    return None
+
+
+def _call(call: Json) -> Call:
+    return Call(string(call.get("id")), string(call.get("name")), string(call.get("args") or {}))
+
+
+def read(fields: Json, content: list[Part]) -> Neutral:
+    """The content may repeat the calls, in the shape of the provider that made them."""
+    own = _ROLES.get(_kind(fields.get("type"))) or string(fields.get("role")).lower()
+    role, parts = role_name(_ROLES.get(own, own)), list(content)
+    if role == "tool":
+        shown = [part for part in content if isinstance(part, (Text, Attachment))]
+        shown += [Text(part.text) for part in content if isinstance(part, Opaque)]
+        call_id, failed = string(fields.get("tool_call_id")), fields.get("status") == "error"
+        parts = [Result(call_id, shown, string(fields.get("name")), failed)]
+    elif calls := objects(fields.get("tool_calls")) + objects(fields.get("invalid_tool_calls")):
+        parts = [*(part for part in content if not isinstance(part, Call)), *map(_call, calls)]
+    return Neutral(role, parts, fields, NAME)
+
+
+def takes_id(call_id: str) -> bool:
+    return bool(call_id)
+
+
+def as_it_came(message: Neutral) -> Json:
+    """Under the plain name of its type, which both of LangChain's libraries know."""
+    fields = {key: item for key, item in message.original.items() if key not in (ENVELOPE, "role")}
+    if message.role == "tool":
+        fields["tool_call_id"] = message.results[0].id
+    return {**fields, "type": _TYPES[message.role], "content": content_of(fields)}
+
+
+def write(message: Neutral) -> list[Json]:
+    sent = [
+        {
+            "type": "tool",
+            "content": _content(result.parts),
+            "tool_call_id": result.id,
+            **({"status": "error"} if result.failed else {}),
+        }
+        for result in message.results
+    ]
+    content, role = message.content, "user" if message.role == "tool" else message.role
+    if content or message.calls:
+        fields = {
+            "type": _TYPES[role],
+            "content": _content(content) if role == "user" else flattened(content),
+        }
+        if isinstance(name := message.original.get("name"), str) and not sent:
+            fields["name"] = name
+        sent.append({**fields, **_calls(message.calls)})
+    return sent
+
+
+def _calls(calls: Iterable[Call]) -> Json:
+    fields: Json = {}
+    for call in calls:
+        named, arguments = {"id": call.id, "name": call.name}, call.parsed()
+        if arguments is None:
+            broken = {**named, "args": call.arguments, "error": None, "type": "invalid_tool_call"}
+            fields.setdefault("invalid_tool_calls", []).append(broken)
+        else:
+            fields.setdefault("tool_calls", []).append(
+                {**named, "args": arguments, "type": "tool_call"}
+            )
+    return fields
+
+
+def _content(content: Iterable[Text | Attachment]) -> str | list[Json]:
+    parts = visible(content)
+    blocks = [_attachment(part) or {"type": "text", "text": flattened([part])} for part in parts]
+    return flattened(parts) if all(block["type"] == "text" for block in blocks) else blocks
+
+
+def _attachment(part: Text | Attachment) -> Json | None:
+    if not isinstance(part, Attachment) or not part.uri:
+        return None
+    if part.kind == "image":  # every version of LangChain takes this shape
+        return {"type": "image_url", "image_url": {"url": part.uri}}
+    if part.url:
+        return {"type": part.kind, "url": part.url}
+    name = {"extras": {"filename": part.name}} if part.name else {}
+    media_type = part.media_type or "application/octet-stream"
+    return {"type": part.kind, "base64": part.base64, "mime_type": media_type, **name}
+
+
+def join_answers(answers: list[Json]) -> list[Json]:
+    return answers
+
+
+def request(messages: list[Json]) -> Json:
+    return {"messages": messages}

@@ -1,0 +1,167 @@
+"""OpenAI's chat completions, which most other providers take too."""
+
+from collections.abc import Iterable
+
+from chat_memory.core.messages.neutral import (
+    ENVELOPE,
+    Attachment,
+    Call,
+    Extra,
+    Json,
+    Neutral,
+    Part,
+    Result,
+    Text,
+    attachment,
+    field,
+    flattened,
+    objects,
+    role_name,
+    string,
+    visible,
+    without_nulls,
+)
+
+NAME = "openai-chat"
+_READ = ("role", "content", "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
+_AUDIO = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+_LONGEST_ID = 40
+
+
+def read_part(part: Json) -> Part | None:
+    match part:
+        case {"type": "text", "text": str(text)} | {"type": "refusal", "refusal": str(text)}:
+            return Text(text)
+        case {"type": "image_url", "image_url": image}:
+            return attachment("image", field(image).get("url", image))
+        case {"type": "input_audio", "input_audio": dict(audio)}:
+            return attachment("audio", audio.get("data"), f"audio/{string(audio.get('format'))}")
+        case {"type": "file", "file": dict(file)}:
+            found = attachment(None, file.get("file_data"), name=file.get("filename"))
+            return found._replace(openai_id=string(file.get("file_id")) or None)
+    return None
+
+
+def read_calls(message: Json) -> list[Call]:
+    calls = [
+        Call(string(call.get("id")), string(custom.get("name")), string(custom.get("input")))
+        if (custom := field(call.get("custom")))
+        else _function(call.get("id"), field(call.get("function")))
+        for call in objects(message.get("tool_calls"))
+    ]
+    if function := field(message.get("function_call")):
+        calls.append(_function(None, function))
+    return calls
+
+
+def _function(call_id: object, function: Json) -> Call:
+    return Call(string(call_id), string(function.get("name")), string(function.get("arguments")))
+
+
+def read(message: Json, content: list[Part]) -> Neutral:
+    """`content` is what its field of that name holds."""
+    role, parts = role_name(message["role"]), list(content)
+    if role == "tool":
+        call_id, name = string(message.get("tool_call_id")), string(message.get("name"))
+        shown = [part for part in content if isinstance(part, (Text, Attachment))]
+        parts = [Result(call_id, shown, name)]
+    elif role == "assistant":
+        spoken = message.get("refusal") or field(message.get("audio")).get("transcript")
+        parts += [*([Text(string(spoken))] if spoken else []), *read_calls(message)]
+    if rest := {
+        key: item for key, item in message.items() if item and key not in (*_READ, ENVELOPE)
+    }:
+        parts.append(Extra(string(rest)))
+    only_text = role == "user" or not any(isinstance(part, Attachment) for part in content)
+    return Neutral(role, parts, message, NAME if only_text and message["role"] != "model" else None)
+
+
+def takes_id(call_id: str) -> bool:
+    return 0 < len(call_id) <= _LONGEST_ID
+
+
+def as_it_came(message: Neutral) -> Json:
+    given = message.original
+    sent = without_nulls(given, ENVELOPE, "annotations", "parsed")
+    if not sent.get("tool_calls"):
+        sent.pop("tool_calls", None)
+    if audio := field(sent.get("audio")):
+        sent["audio"] = {"id": audio.get("id")}
+    if given.get("content") in (None, []):
+        sent["content"] = None if message.calls else message.text
+    return sent
+
+
+def write(message: Neutral) -> list[Json]:
+    """Only a user's message can hold attachments, so those of results follow in one."""
+    sent: list[Json] = []
+    content = message.content
+    for result in message.results:
+        carried = [part for part in result.parts if _carries(part)]
+        text = flattened(
+            Text(f"[{p.kind}]") if isinstance(p, Attachment) and _carries(p) else p
+            for p in result.parts
+        )
+        sent.append({"role": "tool", "tool_call_id": result.id, "content": text})
+        content = [*content, *carried]
+    if calls := message.calls:
+        sent.append(
+            {
+                "role": "assistant",
+                "content": flattened(content) or None,
+                "tool_calls": write_calls(calls),
+            }
+        )
+    elif message.role in ("assistant", "system") and content:
+        sent.append({"role": message.role, "content": flattened(content)})
+    elif content:
+        listed = message.came_as_list or any(map(_carries, content))
+        sent.append({"role": "user", "content": _parts(content) if listed else flattened(content)})
+    return sent
+
+
+def write_calls(calls: Iterable[Call]) -> list[Json]:
+    return [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.plain_name, "arguments": call.arguments or "{}"},
+        }
+        for call in calls
+    ]
+
+
+def _carries(part: Text | Attachment) -> bool:
+    return isinstance(part, Attachment) and _attachment(part) is not None
+
+
+def _parts(content: Iterable[Text | Attachment]) -> list[Json]:
+    return [
+        (isinstance(part, Attachment) and _attachment(part))
+        or {"type": "text", "text": flattened([part])}
+        for part in visible(content)
+    ]
+
+
+def _attachment(part: Attachment) -> Json | None:
+    if part.kind == "image" and part.uri:
+        return {"type": "image_url", "image_url": {"url": part.uri}}
+    if part.base64 and part.media_type in _AUDIO:
+        audio = {"data": part.base64, "format": _AUDIO[part.media_type]}
+        return {"type": "input_audio", "input_audio": audio}
+    if part.base64 and part.media_type == "application/pdf":
+        return {
+            "type": "file",
+            "file": {"filename": part.name or "file.pdf", "file_data": part.uri},
+        }
+    if part.kind == "file" and part.openai_id:
+        return {"type": "file", "file": {"file_id": part.openai_id}}
+    return None
+
+
+def join_answers(answers: list[Json]) -> list[Json]:
+    return answers
+
+
+def request(messages: list[Json]) -> Json:
+    return {"messages": messages}

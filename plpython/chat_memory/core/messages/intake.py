@@ -1,0 +1,91 @@
+"""From what a caller appends to the columns, and from the columns to the neutral form."""
+
+from chat_memory.core import jsontext, limits
+from chat_memory.core.buckets.tables import PlainRow
+from chat_memory.core.errors import BAD_ARGUMENT, TOO_LARGE, Failure
+from chat_memory.core.messages import dialects
+from chat_memory.core.messages.dialects import langchain, openai_chat
+from chat_memory.core.messages.message import Message, from_json, to_json
+from chat_memory.core.messages.neutral import ENVELOPE, Json, Neutral, Result, Text, field
+
+
+def parse_batch(document: str) -> list[Neutral]:
+    """A JSON list of messages. A single message counts as a list of one."""
+    limits.check_text(document, limits.BATCH_BYTES, "the batch")
+    values = jsontext.parse(document, "messages")
+    if not isinstance(values, list):
+        values = [values]
+    messages: list[Neutral] = []
+    for number, value in enumerate(values, 1):
+        if max(len(values), len(messages)) > limits.BATCH_MESSAGES:
+            raise Failure(
+                TOO_LARGE, f"a batch holds at most {limits.BATCH_MESSAGES} messages", "Split it."
+            )
+        try:
+            messages += map(checked, dialects.messages_in(value))
+        except Failure as failure:
+            raise failure.at(f"message {number}") from None
+    return messages
+
+
+def checked(value: object) -> Neutral:
+    if not isinstance(value, dict):
+        raise Failure(BAD_ARGUMENT, "a message must be a JSON object with role and content")
+    if not isinstance(value.get("content"), (str, list)) and value.get("content") is not None:
+        raise Failure(BAD_ARGUMENT, "content must be text, a list of parts or null")
+    message = dialects.read(value)
+    if value.keys() == {ENVELOPE}:
+        return message._replace(wrapper=_with_a_face(value[ENVELOPE], message))
+    return message
+
+
+def from_langchain(stored: object) -> Neutral:
+    """For a message as LangChain stores it in a table."""
+    if not isinstance(stored, dict) or not isinstance(stored.get("type"), str):
+        raise Failure(BAD_ARGUMENT, 'a LangChain message is a JSON object with a "type"')
+    fields = langchain.fields_of(stored) or {"role": stored.get("role"), "type": "chat"}
+    return checked({ENVELOPE: {"langchain": fields}})
+
+
+def _with_a_face(envelope: Json, message: Neutral) -> Json:
+    """An adapter's message, with the nearest chat-completions fields for those who read rows."""
+    face: Json = {"role": message.role, "content": message.text}
+    if kept := field(envelope.get("langchain")):
+        face["content"] = langchain.content_of(kept)
+        if not isinstance(face["content"], (str, list)):
+            raise Failure(BAD_ARGUMENT, "content must be text, a list of parts or null")
+        envelope = {**envelope, "langchain": {k: v for k, v in kept.items() if k != "content"}}
+        if kept.get("name") and message.role != "tool":
+            face["name"] = kept["name"]
+    if calls := message.calls:
+        face["tool_calls"] = openai_chat.write_calls(calls)
+    for result in message.results:
+        face["tool_call_id"] = result.id
+    return face if envelope == {"openai_agents": face} else {**face, ENVELOPE: envelope}
+
+
+def columns(message: Neutral) -> Message:
+    return from_json(message.stored, message.role, message.text)
+
+
+def all_columns(batch: list[Neutral]) -> list[Message]:
+    messages = []
+    for number, message in enumerate(batch, 1):
+        try:
+            messages.append(columns(message))
+        except Failure as failure:
+            raise failure.at(f"message {number}") from None
+    return messages
+
+
+def of_row(row: PlainRow) -> Neutral:
+    role, text = row["role"], row["message"]
+    if row["data"] is None and role != "tool":
+        return Neutral(
+            role, [Text(text)], {"role": role, "content": text}, openai_chat.NAME, row["id"]
+        )
+    whole = to_json(role, text, row["data"])
+    try:
+        return dialects.read(whole)._replace(id=row["id"])
+    except Failure:  # plain SQL wrote it
+        return Neutral(role, [Result("", [Text(text)]) if role == "tool" else Text(text)], whole)

@@ -1,0 +1,40 @@
+"""A stored message as a row of n8n's or langchain-postgres's table."""
+
+from chat_memory.core.messages.dialects import langchain
+from chat_memory.core.messages.neutral import Json, Neutral, Result, Text
+
+SHAPES = ("n8n", "langchain")
+_BLANK: dict[str, Json] = {
+    "user": {"type": "human"},
+    "system": {"type": "system"},
+    "assistant": {"type": "ai", "tool_calls": [], "invalid_tool_calls": []},
+    "tool": {"type": "tool", "tool_call_id": ""},
+}
+
+
+def shown(message: Neutral, shape: str) -> Json:
+    """`n8n` is the fields and the type in one; `langchain` has the fields under `data`."""
+    if message.dialect != langchain.NAME:
+        fields = _converted(message)
+    elif message.original["type"] in ("user", "assistant", "developer"):
+        fields = langchain.as_it_came(message)
+    else:
+        fields = {**message.original, "content": langchain.content_of(message.original)}
+    return fields if shape == "n8n" else {"type": fields["type"], "data": fields}
+
+
+def _converted(message: Neutral) -> Json:
+    """A row holds one message, so several results of one message become one, with the first id."""
+    role = message.role
+    if results := message.results:
+        parts = [*(part for result in results for part in result.parts), *message.content]
+        role, message = (
+            "tool",
+            message.changed([Result(results[0].id, parts, failed=results[0].failed)]),
+        )
+    written: Json = next(iter(langchain.write(message)), {"content": ""})
+    if message.came_as_list and all(isinstance(part, Text) for part in message.parts):
+        written["content"] = [
+            {"type": "text", "text": part.text} for part in message.parts if isinstance(part, Text)
+        ]
+    return {**_BLANK.get(role, _BLANK["user"]), "additional_kwargs": {}, **written}

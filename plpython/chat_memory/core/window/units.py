@@ -1,0 +1,156 @@
+"""Cutting a chat into what a window must take whole: single messages, and tool exchanges."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from chat_memory.core import limits
+from chat_memory.core.messages.dialects import anthropic, gemini, openai_responses
+from chat_memory.core.messages.neutral import Call, Neutral, Opaque, Result
+
+
+class Unit(NamedTuple):
+    # One message, or the several in which some dialects give one step of the assistant.
+    spoken: list[Neutral]
+    # The messages with the results of its calls. Each result knows its call.
+    answers: list[Neutral]
+
+    @property
+    def messages(self) -> list[Neutral]:
+        return self.spoken + self.answers if self.answers else self.spoken
+
+
+class _Waiting(NamedTuple):
+    """A result whose call has not been met yet."""
+
+    result: Result
+    message: Neutral
+
+
+def units(newest_first: Iterable[Neutral]) -> Iterator[Unit]:
+    """Newest first, without what a provider would refuse.
+
+    Results move up to their call if another message came between. A message with a call that
+    lacks its result is left out, and so is a result without a call, and an empty message.
+    """
+    waiting: list[_Waiting] = []
+    # The newest message that has words beside its results. It stays whole if they all pair next.
+    mixed: Neutral | None = None
+    unused = 0
+    for step in _steps(newest_first):
+        first = step[0]
+        if len(first.parts) == 1 and not waiting and not (first.calls or first.results or step[1:]):
+            unit = None if first.is_empty else Unit(step, [])
+        elif first.role != "assistant" and first.results:
+            if mixed:
+                yield Unit([mixed.changed(mixed.content)], [])
+            waiting[:0] = [_Waiting(result, first) for result in first.results]
+            unit, mixed = None, first if first.role == "user" and first.content else None
+        else:
+            unit = _exchange(step, waiting, mixed)
+            if mixed and not (
+                unit
+                and any(each.original is mixed.original and each.content for each in unit.answers)
+            ):
+                yield Unit([mixed.changed(mixed.content)], [])
+            mixed = None
+        unused += len(step) - len(unit.messages if unit else ())
+        if unit:
+            yield unit
+        elif unused > limits.UNUSED_MESSAGES:
+            break
+    if mixed:
+        yield Unit([mixed.changed(mixed.content)], [])
+
+
+def _steps(newest_first: Iterable[Neutral]) -> Iterator[list[Neutral]]:
+    """Messages, with those that make one step together in their order."""
+    step: list[Neutral] = []
+    for message in newest_first:
+        if step and _leads_into(message, step):
+            step.insert(0, message)
+            continue
+        if step:
+            yield step
+        step = [message]
+        if message.role != "assistant" or message.dialect not in _IN_PIECES:
+            yield step
+            step = []
+    if step:
+        yield step
+
+
+_IN_PIECES = (openai_responses.NAME, anthropic.NAME, gemini.NAME)
+
+
+def _leads_into(older: Neutral, step: list[Neutral]) -> bool:
+    if older.role != "assistant" or older.dialect != step[0].dialect:
+        return False
+    return len(step) < limits.UNUSED_MESSAGES and (
+        older.dialect == openai_responses.NAME or older.is_empty or any(each.calls for each in step)
+    )
+
+
+def _match(call: Call, waiting: list[_Waiting]) -> _Waiting | None:
+    """The earliest with its id. Where either has none, the earliest of its name, or of none."""
+    loose = [each for each in waiting if not (call.id and each.result.id)]
+    candidates = (
+        [each for each in waiting if call.id and each.result.id == call.id]
+        or [each for each in loose if each.result.name == call.name]
+        or [each for each in loose if not each.result.name and not each.result.id]
+    )
+    return candidates[0] if candidates else None
+
+
+def _exchange(step: list[Neutral], waiting: list[_Waiting], mixed: Neutral | None) -> Unit | None:
+    """Takes the step's results out of `waiting`."""
+    order = list(waiting)
+    pairs: list[list[tuple[Call, _Waiting]] | None] = []
+    for message in step:
+        found = []
+        for call in message.calls:
+            if match := _match(call, waiting):
+                waiting[:] = [each for each in waiting if each is not match]
+                found.append((call, match))
+        pairs.append(found if len(found) == len(message.calls) else None)
+    if any(message.calls for message in step):  # without an id, a result belongs to no older call
+        waiting[:] = [each for each in waiting if each.result.id]
+    kept = _sendable(step, [found is not None for found in pairs])
+    if not kept:
+        return None
+    calls = {id(match): call for at in kept for call, match in pairs[at] or ()}
+    answers: dict[int, tuple[Neutral, dict[int, Result]]] = {}
+    for each in order:
+        if id(each) in calls:
+            paired = answers.setdefault(id(each.message), (each.message, {}))[1]
+            paired[id(each.result)] = each.result._replace(call=calls[id(each)])
+    return Unit(
+        [step[at] for at in kept],
+        [_answer(message, paired, message is mixed) for message, paired in answers.values()],
+    )
+
+
+def _answer(message: Neutral, paired: dict[int, Result], with_words: bool) -> Neutral:
+    """The message whole if all of it belongs here, and otherwise only these results."""
+    if len(paired) == len(message.results) and (
+        with_words or message.role != "user" or not message.content
+    ):
+        return message._replace(parts=[paired.get(id(part), part) for part in message.parts])
+    return message.changed(list(paired.values()))
+
+
+def _sendable(step: list[Neutral], answered: list[bool]) -> list[int]:
+    """The places of the messages to keep. Reasoning stands or falls with what it led to."""
+    kept: list[int] = []
+    reasoning: list[int] = []
+    broken = False
+    for at, message in enumerate(step):
+        if message.is_empty:
+            if any(isinstance(part, Opaque) for part in message.parts):
+                reasoning.append(at)
+                broken = False
+            continue
+        broken = broken or (bool(reasoning) and not answered[at])
+        if answered[at] and not broken:
+            kept += [*reasoning, at]
+        reasoning = []
+    return kept

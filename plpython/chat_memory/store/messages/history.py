@@ -1,0 +1,75 @@
+"""Reading the window of a chat: its opening, its summary and the newest messages that fit."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from chat_memory.core import limits
+from chat_memory.core.buckets.tables import PlainRow
+from chat_memory.core.errors import TOO_LARGE, Failure
+from chat_memory.core.messages import intake
+from chat_memory.core.messages.dialects import openai_chat
+from chat_memory.core.messages.neutral import Neutral, Text
+from chat_memory.core.window import choice
+from chat_memory.core.window.units import Unit
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.messages import reader, selection, summaries
+from chat_memory.store.messages.selection import Position, Selection
+
+_FIRST_PAGE = 64
+_LARGEST_PAGE = 1024
+
+
+def window(bucket: Bucket, chat_id: str, user_id: str | None, budget: choice.Budget) -> list[Unit]:
+    chat, limit = selection.filtered(chat_id, user_id, None, all_chats=False), budget.messages
+    opening = _opening(bucket, chat, limit)
+    head = [message for message in map(intake.of_row, opening) if not message.is_empty]
+    if opening:
+        chat = chat.after(Position.of(opening[-1]))
+    if summary := summaries.read(bucket, chat_id, "thread", user_id):
+        text = summary["summary"]
+        head.append(
+            Neutral("system", [Text(text)], {"role": "system", "content": text}, openai_chat.NAME)
+        )
+        chat = chat.after(Position(summary["through_at"], summary["through_id"]))
+    budget.require(head, "the opening system messages and the summary")
+    by_tokens = budget.tokens is not None
+
+    def newest_question() -> Neutral | None:
+        users = _newest_first(bucket, chat.also("role = 'user'"), 1, by_tokens)
+        return next(
+            (each for each in islice(users, limits.BUCKET_MESSAGES) if each.starts_turn), None
+        )
+
+    history = _newest_first(bucket, chat, min(limit, _FIRST_PAGE), by_tokens)
+    return [*(Unit([each], []) for each in head), *choice.choose(history, budget, newest_question)]
+
+
+def _opening(bucket: Bucket, chat: Selection, most: int) -> list[PlainRow]:
+    """The system messages before the first other one; one more than `most` if there are more."""
+    count, limit = 0, 1
+    while count == limit // 2 and count <= most:
+        oldest = chat.oldest(bucket.table(), limit)
+        roles = [row["role"] for row in db.query(f"SELECT role {oldest}", *chat.values)]
+        count = next((n for n, role in enumerate(roles) if role != "system"), len(roles))
+        limit *= 2
+    rows = reader.read(bucket, chat, min(count, most + 1), oldest=True) if count else []
+    return [row for row in rows if row["role"] == "system"]
+
+
+def _newest_first(bucket: Bucket, chat: Selection, page: int, by_tokens: bool) -> Iterator[Neutral]:
+    older, size = chat, 0
+    while True:
+        try:
+            rows = reader.read(bucket, older, page)
+        except Failure as failure:
+            if failure.code != TOO_LARGE or not by_tokens or page == 1:
+                raise
+            page = 1  # the messages are huge, and the window may need only a few
+            continue
+        yield from map(intake.of_row, rows)
+        if len(rows) < page:
+            return
+        size += sum(len(row["message"]) + len(row["data"] or "") for row in rows)
+        limits.check_result(size)
+        older, page = chat.before(Position.of(rows[-1])), min(page * 2, _LARGEST_PAGE)
