@@ -1,0 +1,116 @@
+"""A scripted model on loopback that speaks the protocols of OpenAI, Anthropic and Gemini.
+
+If a request offers a tool and does not end on a result, the model reasons and calls that tool
+with `{"city": "Oslo"}`. Otherwise it says "It snows.".
+"""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "dummy"
+ANSWER = "It snows."
+ARGUMENTS = {"city": "Oslo"}
+# As base64 it has + and /, which an SDK may write in another alphabet.
+SIGNATURE = "c2ln+/+/"
+
+
+def _chat_completion(request, number):
+    message = {"role": "assistant", "content": ANSWER, "refusal": None, "annotations": []}
+    if request.get("tools") and request["messages"][-1]["role"] != "tool":
+        name = request["tools"][0]["function"]["name"]
+        function = {"name": name, "arguments": json.dumps(ARGUMENTS)}
+        call = {"id": f"call_{number}", "type": "function", "function": function}
+        message |= {"content": None, "tool_calls": [call]}
+    reason = "stop" if message["content"] else "tool_calls"
+    return {
+        "id": f"chatcmpl-{number}", "object": "chat.completion", "created": 1, "model": "scripted",
+        "choices": [{"index": 0, "message": message, "finish_reason": reason, "logprobs": None}],
+        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+    }  # fmt: skip
+
+
+def _response(request, number):
+    text = {"type": "output_text", "text": ANSWER, "annotations": []}
+    item = {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [text]}
+    thoughts = []
+    if request.get("tools") and "function_call_output" not in str(request["input"][-1]):
+        item = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}"}
+        item |= {"name": request["tools"][0]["name"], "arguments": json.dumps(ARGUMENTS)}
+        thought = {"type": "reasoning", "id": f"rs_{number}", "summary": []}
+        thoughts = [{**thought, "encrypted_content": SIGNATURE}]
+    return {
+        "id": f"resp_{number}", "object": "response", "created_at": 1, "model": "scripted",
+        "status": "completed", "output": [*thoughts, {**item, "status": "completed"}],
+        "parallel_tool_calls": True, "tool_choice": "auto", "tools": [],
+    }  # fmt: skip
+
+
+def _anthropic_message(request, number):
+    content, reason = [{"type": "text", "text": ANSWER}], "end_turn"
+    if request.get("tools") and "tool_result" not in str(request["messages"][-1]):
+        call = {"type": "tool_use", "id": f"toolu_{number}", "name": request["tools"][0]["name"]}
+        thought = {"type": "thinking", "thinking": "Hm.", "signature": SIGNATURE}
+        content, reason = [thought, {**call, "input": ARGUMENTS}], "tool_use"
+    return {
+        "id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted",
+        "content": content, "stop_reason": reason, "stop_sequence": None,
+        "usage": {"input_tokens": 1, "output_tokens": 1},
+    }  # fmt: skip
+
+
+def _gemini_response(request, number):
+    """Its calls have no id, as those of many Gemini models."""
+    part = {"text": ANSWER}
+    if request.get("tools") and "functionResponse" not in str(request["contents"][-1]):
+        name = request["tools"][0]["functionDeclarations"][0]["name"]
+        part = {"functionCall": {"name": name, "args": ARGUMENTS}, "thoughtSignature": SIGNATURE}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}
+    return {"candidates": [candidate], "modelVersion": "scripted", "responseId": str(number)}
+
+
+_ENDPOINTS = {
+    "/chat/completions": _chat_completion,
+    "/responses": _response,
+    "/messages": _anthropic_message,
+    ":generateContent": _gemini_response,
+}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        path = self.path.partition("?")[0]
+        (answer,) = [answer for end, answer in _ENDPOINTS.items() if path.endswith(end)]
+        body = json.dumps(answer(request, len(self.server.requests))).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def scripted_provider():
+    """A server with its `url` and the `requests` that it got.
+
+    Its `environment` points the SDKs at it, for a program that makes its own clients.
+    """
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
+        server.environment = {
+            "OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": KEY,
+            "GOOGLE_GEMINI_BASE_URL": server.url, "GOOGLE_API_KEY": KEY,
+            "OPENAI_AGENTS_DISABLE_TRACING": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1",
+        }  # fmt: skip
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
