@@ -16,6 +16,7 @@ DECLARE
         memory_export_user, memory_forget_user,
         memory_store_user_keys, memory_export_user_keys, memory_import_user_keys,
         memory_context, memory_prompt, memory_convert, memory_set_summary, memory_summary, memory_chats,
+        memory_set_chat, memory_list_chats, memory_update_message, memory_act_as,
         memory_remember, memory_recall, memory_facts, memory_delete_facts}';
     object record;
 BEGIN

@@ -15,6 +15,7 @@ ON_A_BUCKET = {
     "context": ("read", "'c'"),
     "prompt": ("read", "'c', 'anthropic', 1000"),
     "chats": ("read", "'u'"),
+    "list_chats": ("read", "'u'"),
     "summary": ("read", "'c'"),
     "recall": ("read", "'u', '{1}'"),
     "facts": ("read", "'u'"),
@@ -24,6 +25,8 @@ ON_A_BUCKET = {
     "append": ("write", f"'c', 'u', {MESSAGES}"),
     "import": ("write", "'old', 'role'"),
     "set_summary": ("write", "'c', 's'"),
+    "set_chat": ("write", """'c', 'u', 't', '{"pinned": true}'"""),
+    "update_message": ("write", "'c', 1, 'x'"),
     "remember": ("write", "'u', 'x', '{1}'"),
     "pop": ("write", "'c'"),
     "delete_oldest": ("write", "'c', confirm => true"),
@@ -44,6 +47,7 @@ ON_A_BUCKET = {
 }
 OTHERS = {
     "buckets": ("anyone", ""),
+    "act_as": ("anyone", "'u'"),
     "unlock": ("anyone", "'{}'"),
     "load_mapped": ("anyone", "'old', 'role'"),
     "load_query": ("anyone", "'TABLE old'"),

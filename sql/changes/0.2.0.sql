@@ -9,3 +9,7 @@ ALTER TABLE chat_memory.key_settings ADD retired text[] NOT NULL DEFAULT '{}';
 ALTER TABLE chat_memory.buckets ADD user_keys text NOT NULL DEFAULT 'derived';
 -- The key that was active, and wrapped every user key, at the last export.
 ALTER TABLE chat_memory.buckets ADD exported_under text;
+
+CREATE TYPE @extschema@.memory_chat AS (
+    chat_id text, user_id text, title text, metadata jsonb, created_at timestamptz, last_at timestamptz
+);

@@ -4,7 +4,8 @@ CREATE OR REPLACE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON
 CREATE OR REPLACE VIEW chat_memory.bucket_state AS
 SELECT bucket, encryption, key_file, active_key, check_values::pg_catalog.text,
        pg_catalog.current_setting('chat_memory.unlocked', true) AS token,
-       '@extschema@'::pg_catalog.regnamespace AS schema, format, user_keys
+       '@extschema@'::pg_catalog.regnamespace AS schema, format, user_keys,
+       nullif(pg_catalog.current_setting('chat_memory.acting', true), '') AS acting
 FROM chat_memory.buckets LEFT JOIN chat_memory.key_settings ON true;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_create_bucket(bucket text, encryption text = 'required')

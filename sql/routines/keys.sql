@@ -17,7 +17,8 @@ CREATE OR REPLACE VIEW chat_memory.key_state AS
 SELECT key_file, active_key, check_values::pg_catalog.text,
        pg_catalog.current_setting('chat_memory.unlocked', true) AS token,
        '@extschema@'::pg_catalog.regnamespace AS schema,
-       coalesce(retired, '{}') AS retired
+       coalesce(retired, '{}') AS retired,
+       nullif(pg_catalog.current_setting('chat_memory.acting', true), '') AS acting
 FROM (SELECT) AS always LEFT JOIN chat_memory.key_settings ON true;
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_set_key_file(path text) RETURNS void @python@

@@ -19,15 +19,3 @@ if "chat_memory @version@" not in GD:
 return GD["chat_memory @version@"]("summaries.summary", bucket=bucket, chat_id=chat_id, kind=kind)
 $$;
 COMMENT ON FUNCTION @extschema@.memory_summary IS 'Returns the summary of that kind, if there is one.';
-
-CREATE OR REPLACE FUNCTION @extschema@.memory_chats(
-    bucket text, user_id text, max_chats integer = 20, before timestamptz = NULL
-) RETURNS TABLE (chat_id text, last_at timestamptz, title text) @python@
-AS $$
-if "chat_memory @version@" not in GD:
-    plpy.execute("SELECT chat_memory.load()")
-return GD["chat_memory @version@"](
-    "summaries.chats", bucket=bucket, user_id=user_id, max_chats=max_chats, before=before)
-$$;
-COMMENT ON FUNCTION @extschema@.memory_chats IS
-    'Lists the chats of a user, latest first. For the next page, pass the last last_at as before.';

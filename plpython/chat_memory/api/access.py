@@ -6,7 +6,7 @@ from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.quoting import quote
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import privileges, schema
-from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.store.buckets.opening import open_bucket
 
 
 def _role(grantee: str | None) -> str:

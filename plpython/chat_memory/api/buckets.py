@@ -5,7 +5,8 @@ from chat_memory.core.buckets.tables import MESSAGES, MODES, TABLES, Row
 from chat_memory.core.errors import BAD_ARGUMENT, NO_TABLE, NOT_ALLOWED, Failure
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import adoption, privileges, schema
-from chat_memory.store.buckets.bucket import Bucket, gate, open_bucket
+from chat_memory.store.buckets.bucket import Bucket, gate
+from chat_memory.store.buckets.opening import open_bucket
 
 
 def create_bucket(bucket: str | None, encryption: str | None) -> str:

@@ -6,7 +6,7 @@ from chat_memory.core.messages import intake
 from chat_memory.core.messages.dialects import FORMATS
 from chat_memory.core.window import request
 from chat_memory.core.window.choice import Budget
-from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.messages import history
 
 
@@ -29,7 +29,10 @@ def context(
     max_tokens: int | None,
     max_messages: int | None,
 ) -> str:
-    opened, chat = open_bucket(bucket, "read"), arguments.identifier(chat_id, "chat_id")
+    opened, chat = (
+        open_bucket(bucket, "read", chat_id=chat_id, user_id=user_id),
+        arguments.identifier(chat_id, "chat_id"),
+    )
     window = history.window(opened, chat, user_id, _budget(max_tokens, max_messages))
     return _result([message for unit in window for message in request.as_appended(unit)])
 
@@ -42,7 +45,10 @@ def prompt(
     max_messages: int | None,
     user_id: str | None,
 ) -> str:
-    opened, chat = open_bucket(bucket, "read"), arguments.identifier(chat_id, "chat_id")
+    opened, chat = (
+        open_bucket(bucket, "read", chat_id=chat_id, user_id=user_id),
+        arguments.identifier(chat_id, "chat_id"),
+    )
     dialect = FORMATS[arguments.choice(format, "format", FORMATS)]
     if max_tokens is None and max_messages is None:
         raise Failure(BAD_ARGUMENT, "a prompt needs a limit", "Pass max_tokens or max_messages.")

@@ -2,7 +2,7 @@
 
 from chat_memory.core import arguments
 from chat_memory.store import db
-from chat_memory.store.buckets.bucket import open_bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.messages import eraser, reader, selection
 
 
@@ -15,7 +15,7 @@ def delete_oldest(
     max_messages: int | None,
     confirm: bool | None,
 ) -> int:
-    opened = open_bucket(bucket, "write")
+    opened = open_bucket(bucket, "write", chat_id=chat_id, user_id=user_id, all_chats=all_chats)
     wanted = selection.filtered(chat_id, user_id, role, all_chats)
     limit = arguments.count(max_messages, "max_messages")
     arguments.confirmed(confirm)
@@ -37,7 +37,7 @@ def delete(
     older_than_hours: float | None,
     confirm: bool | None,
 ) -> int:
-    opened = open_bucket(bucket, "write")
+    opened = open_bucket(bucket, "write", chat_id=chat_id, user_id=user_id, all_chats=all_chats)
     wanted = selection.filtered(chat_id, user_id, role, all_chats)
     hours = arguments.hours(older_than_hours, "older_than_hours")
     arguments.confirmed(confirm)
@@ -47,7 +47,7 @@ def delete(
 def delete_chat(
     bucket: str | None, chat_id: str | None, from_id: int | None, confirm: bool | None
 ) -> int:
-    opened, wanted = open_bucket(bucket, "write"), selection.of_chat(chat_id)
+    opened, wanted = open_bucket(bucket, "write", chat_id=chat_id), selection.of_chat(chat_id)
     arguments.confirmed(confirm)
     if from_id is None:
         return eraser.clear(opened, arguments.identifier(chat_id, "chat_id"))
@@ -58,7 +58,7 @@ def delete_chat(
 def delete_ids(
     bucket: str | None, chat_id: str | None, ids: list[int | None] | None, confirm: bool | None
 ) -> int:
-    opened = open_bucket(bucket, "write")
+    opened = open_bucket(bucket, "write", chat_id=chat_id)
     chat, row_ids = selection.of_chat(chat_id), arguments.row_ids(ids)
     arguments.confirmed(confirm)
     if not row_ids:

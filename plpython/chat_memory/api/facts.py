@@ -17,7 +17,8 @@ from chat_memory.core.errors import BAD_ARGUMENT, NOT_SET_UP, Failure
 from chat_memory.core.keys import payload
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import formats, inserts, schema
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.messages import selection
 
 _COLUMNS = "id, user_id, fact, created_at, encrypted"
@@ -36,7 +37,7 @@ class _Facts(NamedTuple):
 
 
 def _open(bucket: str | None, access: str, user_id: str | None) -> _Facts:
-    opened = open_bucket(bucket, access)
+    opened = open_bucket(bucket, access, user_id=user_id)
     user, table = arguments.identifier(user_id, "user_id"), opened.table(FACTS)
     rows = db.query(
         """SELECT extnamespace::regnamespace AS schema,

@@ -20,7 +20,8 @@ from chat_memory.core.messages.dialects import langchain
 from chat_memory.core.messages.message import Message
 from chat_memory.store import batches, db
 from chat_memory.store.buckets import schema
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.keys import key_state
 from chat_memory.store.mapped import user_tables
 from chat_memory.store.messages import writer

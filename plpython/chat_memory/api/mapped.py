@@ -12,7 +12,7 @@ from chat_memory.core.mapped import selects
 from chat_memory.core.mapped.layout import Decrypt, Layout, resolve
 from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
 from chat_memory.core.mapped.selects import Query
-from chat_memory.store import doors
+from chat_memory.store import acting, doors
 from chat_memory.store.keys import key_state
 from chat_memory.store.mapped import user_tables
 
@@ -43,6 +43,8 @@ def load_mapped(
         )
     if user_id == "" or (given.field if user_id is None else layout.field is None):
         raise Failure(BAD_ARGUMENT, "field and a user_id that is not empty go together")
+    if user_id:
+        acting.require_self(acting.current(), user_id)
     ring = key_state.ring_for_decrypting_values() if user_id else None
     decrypt = user_tables.decrypter(ring, user_id or "", session_id or "", layout.field)
 

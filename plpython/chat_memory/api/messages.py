@@ -11,7 +11,8 @@ from chat_memory.core.messages import intake, transcript
 from chat_memory.core.messages.dialects import others
 from chat_memory.core.messages.message import Message, from_text
 from chat_memory.store import db
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.messages import eraser, reader, selection, writer
 
 MemoryRow = tuple[Any, ...]
@@ -49,7 +50,13 @@ def insert(
     idempotency_key: str | None,
 ) -> MemoryRow:
     one = from_text(role, arguments.required(message, "message"))
-    return _store(open_bucket(bucket, "write"), chat_id, user_id, [one], idempotency_key)[0]
+    return _store(
+        open_bucket(bucket, "write", chat_id=chat_id, user_id=user_id),
+        chat_id,
+        user_id,
+        [one],
+        idempotency_key,
+    )[0]
 
 
 def append(
@@ -59,7 +66,7 @@ def append(
     messages: str | None,
     idempotency_key: str | None,
 ) -> list[MemoryRow]:
-    opened = open_bucket(bucket, "write")
+    opened = open_bucket(bucket, "write", chat_id=chat_id, user_id=user_id)
     batch = intake.parse_batch(arguments.required(messages, "messages"))
     for number, message in enumerate(batch, 1):
         if others.hides_a_call(message):
@@ -85,9 +92,12 @@ class _Query(TypedDict):
 
 
 def _read(query: _Query, before_id: int | None = None) -> list[PlainRow]:
-    opened, chat_id = open_bucket(query["bucket"], "read"), query["chat_id"]
+    chat_id, user_id, all_chats = query["chat_id"], query["user_id"], query["all_chats"]
+    opened = open_bucket(
+        query["bucket"], "read", chat_id=chat_id, user_id=user_id, all_chats=all_chats
+    )
     limit, oldest = arguments.count(query["max_messages"], "max_messages"), bool(query["oldest"])
-    wanted = selection.filtered(chat_id, query["user_id"], query["role"], query["all_chats"])
+    wanted = selection.filtered(chat_id, user_id, query["role"], all_chats)
     wanted = wanted.aged(">=", arguments.hours(query["max_age_hours"] or 0, "max_age_hours"))
     if before_id is not None:
         among = selection.filtered(chat_id, None, None, all_chats=True)
@@ -123,7 +133,7 @@ def text(
 
 
 def pop(bucket: str | None, chat_id: str | None) -> list[MemoryRow]:
-    opened, chat = open_bucket(bucket, "write"), selection.of_chat(chat_id)
+    opened, chat = open_bucket(bucket, "write", chat_id=chat_id), selection.of_chat(chat_id)
     tried = None
     # The row is decrypted before it is deleted. If another call takes it first, go on.
     while rows := reader.read(opened, chat, 1):

@@ -12,7 +12,8 @@ from chat_memory.core.errors import (
 from chat_memory.core.keys import payload
 from chat_memory.store import batches, db, doors, transactions
 from chat_memory.store.buckets import schema, sweep
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.buckets.opening import open_bucket
 
 _LISTED_FAILURES = 1000
 

@@ -6,7 +6,8 @@ from chat_memory.core.buckets.tables import FORMAT
 from chat_memory.core.errors import NO_TABLE, Failure
 from chat_memory.store import batches, db
 from chat_memory.store.buckets import formats, schema
-from chat_memory.store.buckets.bucket import Bucket, every_bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket, every_bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.keys import key_state
 
 

@@ -8,7 +8,8 @@ from chat_memory.core.keys.key_export import KeyExport
 from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.store import db, doors
 from chat_memory.store.buckets import schema, sweep
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.keys import key_state, tombstones
 
 

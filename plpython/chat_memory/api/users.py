@@ -6,14 +6,18 @@ from chat_memory.core import arguments, jsontext, limits
 from chat_memory.core.buckets import embedding
 from chat_memory.core.buckets.tables import PlainRow, Table
 from chat_memory.store import db
-from chat_memory.store.buckets.bucket import Bucket, open_bucket, with_rights_on
+from chat_memory.store.buckets.bucket import Bucket, with_rights_on
+from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.keys import tombstones
 
-_JSON_COLUMNS = ("data", "embedding")
+_JSON_COLUMNS = ("data", "embedding", "metadata")
 
 
 def export_user(bucket: str | None, user_id: str | None) -> str:
-    opened, user = open_bucket(bucket, "read"), arguments.identifier(user_id, "user_id")
+    opened, user = (
+        open_bucket(bucket, "read", user_id=user_id),
+        arguments.identifier(user_id, "user_id"),
+    )
     size = sum(_size(opened, table, user) for table in opened.content_tables)
     limits.check_result(size, "Page through it with memory_fetch.")
     tables = {table.kind: _export(opened, table, user) for table in opened.content_tables}
@@ -44,6 +48,9 @@ def _export(bucket: Bucket, table: Table, user: str) -> list[PlainRow]:
 
 
 def forget_user(bucket: str | None, user_id: str | None, confirm: bool | None) -> int:
-    opened, user = open_bucket(bucket, "write"), arguments.identifier(user_id, "user_id")
+    opened, user = (
+        open_bucket(bucket, "write", user_id=user_id),
+        arguments.identifier(user_id, "user_id"),
+    )
     arguments.confirmed(confirm)
     return tombstones.forget(opened, user)

@@ -7,6 +7,7 @@ from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
 from chat_memory.core.keys import external, payload
 from chat_memory.core.keys.cipher import undecryptable
+from chat_memory.store import acting
 from chat_memory.store.keys import key_state
 
 
@@ -22,6 +23,7 @@ def _binding(user_id: str | None, thread_id: str | None, field: str | None) -> _
     """NULL is an error here: a NULL result would blank the column in an UPDATE."""
     if not arguments.required(user_id, "user_id"):
         raise Failure(BAD_ARGUMENT, "user_id must not be empty")
+    acting.require_self(acting.current(), user_id)
     return _Binding(
         user_id or "",
         arguments.required(thread_id, "thread_id"),

@@ -5,9 +5,11 @@ from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
 from chat_memory.core.messages import intake, view_shapes
 from chat_memory.core.quoting import literal, quote
-from chat_memory.store import db, doors
+from chat_memory.store import acting, db, doors
 from chat_memory.store.buckets import privileges, schema
-from chat_memory.store.buckets.bucket import Bucket, open_bucket
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.buckets.opening import open_bucket
+from chat_memory.store.chats import owners
 from chat_memory.store.messages import eraser, reader, selection, writer
 
 
@@ -74,7 +76,7 @@ def view_message(
 ) -> str | None:
     """Reads the row itself: a function that took ciphertext would bypass row-level security."""
     one = selection.of_chat(chat_id).at(selection.Position(created_at, row_id))
-    for row in reader.read(open_bucket(bucket, "read"), one, 1):
+    for row in reader.read(open_bucket(bucket, "read", chat_id=chat_id), one, 1):
         return jsontext.dump(view_shapes.shown(intake.of_row(row), layout))
     return None
 
@@ -82,9 +84,13 @@ def view_message(
 def write_through_view(event: str, old: Row, new: Row, options: list[str]) -> str:
     """A trigger's work. `options` are the bucket and, if there is one, the user_id_pattern."""
     bucket, pattern = options[0], options[1] if len(options) > 1 else None
-    opened = open_bucket(bucket, "write")
+    chat_id = arguments.identifier((new or old)["session_id"], "session_id")
+    opened = open_bucket(bucket, "write", chat_id=chat_id)
+    named = None if pattern is None else _user_id(chat_id, pattern)
+    acting.require_self(opened.acting, named if event == "INSERT" else None)
+    user_id = opened.acting or named or chat_id
     if event == "DELETE":
-        gone = eraser.retract_seen(opened, old["session_id"], old["id"])
+        gone = eraser.retract_through_view(opened, chat_id, old["id"], named or chat_id)
         return "OK" if gone else "SKIP"
     if event == "UPDATE":
         raise Failure(BAD_ARGUMENT, "a stored message cannot be changed", "Delete it instead.")
@@ -94,11 +100,9 @@ def write_through_view(event: str, old: Row, new: Row, options: list[str]) -> st
             "the bucket sets id and created_at",
             "Insert only session_id and message. memory_import keeps times.",
         )
-    chat_id = arguments.identifier(new["session_id"], "session_id")
     document = arguments.required(new["message"], "message")
     limits.check_text(document, limits.BATCH_BYTES, "the message")
     message = intake.columns(intake.from_langchain(jsontext.parse(document, "message")))
-    user_id = chat_id if pattern is None else _user_id(chat_id, pattern)
-    (row,) = writer.append(opened, chat_id, user_id, [message])
+    (row,) = writer.append(opened, chat_id, owners.recorded(opened, chat_id) or user_id, [message])
     new.update(id=row["id"], created_at=row["created_at"])
     return "MODIFY"

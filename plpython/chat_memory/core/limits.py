@@ -8,6 +8,7 @@ PAYLOAD_BYTES = 22 * MIB  # a message as base64, with its header
 BATCH_BYTES = 64 * MIB
 RESULT_BYTES = 256 * MIB
 KEYS_BYTES = MIB
+METADATA_BYTES = MIB
 BATCH_MESSAGES = 10_000
 BUCKET_MESSAGES = 10_000
 # A window looks no further back than past so many that it cannot use, such as orphaned results.

@@ -49,3 +49,13 @@ def evaluated_once(expression: str) -> str:
 def starts_with(column: str, prefix: str) -> str:
     """As a range of bytes, since substr and starts_with count the characters of the whole value."""
     return f'{column} COLLATE "C" BETWEEN {literal(prefix)} AND {literal(prefix + "~")}'
+
+
+def last_of_each_chat(table: str, where: str) -> str:
+    """A WITH clause, `found`, that hops from chat to chat in an index. GROUP BY reads it all."""
+    last = "ORDER BY chat_id DESC, created_at DESC LIMIT 1"
+    return f"""WITH RECURSIVE found AS (
+        (SELECT chat_id, created_at FROM {table} WHERE {where} {last})
+        UNION ALL SELECT next.* FROM found, LATERAL (
+            SELECT chat_id, created_at FROM {table}
+            WHERE {where} AND chat_id < found.chat_id {last}) AS next)"""

@@ -87,6 +87,8 @@ class Table(NamedTuple):
         return f"({self.size}) * CASE WHEN encrypted THEN 0.75 ELSE 1 END"
 
 
+# From format 2 on. A large bucket may lack it for a while, as building it holds up writers.
+LIST_INDEX = "list"
 _CREATED_AT = Column("timestamptz", default="clock_timestamp()")
 _ENCRYPTED = Column("bool", default="false")
 
@@ -112,12 +114,13 @@ MESSAGES = Table(
     indexes={
         "chat": "INDEX {} (chat_id, created_at, id)",
         "user": "INDEX {} (user_id, created_at, id)",
+        LIST_INDEX: "INDEX {} (user_id, chat_id, created_at)",
         "time": f"INDEX {{}} (created_at, id) WHERE {ACROSS_CHATS}",
         "once": "UNIQUE INDEX {} (idempotency_key, chat_id, batch_position)"
         " WHERE idempotency_key IS NOT NULL",
     },
     order="created_at, id",
-    update="UPDATE (batch_position)",
+    update="UPDATE (message, data, encrypted, batch_position)",
 )
 
 SUMMARIES = Table(
@@ -161,6 +164,28 @@ FACTS = Table(
     binding=lambda row: ("", f"facts/{row['id']}"),
     embeddings={"embedding": "sealed_embedding"},
     order="id",
+)
+
+# A chat's record. One without metadata only keeps the owner of a chat that a view has cleared.
+# The title lies among the summaries.
+CHATS = Table(
+    kind="chats",
+    prefix="cm_chats_",
+    columns={
+        "chat_id": Column("text"),
+        "user_id": Column("text"),
+        "metadata": Column("text", nullable=True),
+        "created_at": _CREATED_AT,
+        "encrypted": _ENCRYPTED,
+    },
+    key=("chat_id",),
+    sealed=("metadata",),
+    binding=lambda row: (row["chat_id"], "chats"),
+    bound=("user_id",),
+    indexes={"user": "INDEX {} (user_id)"},
+    order="chat_id",
+    private=True,
+    since=2,
 )
 
 # The users' stored keys. Each is sealed as any value is in a bucket without them.
@@ -208,7 +233,7 @@ LOCKS = Table(
     since=2,
 )
 
-TABLES = (MESSAGES, SUMMARIES, FACTS, KEYS, TOMBSTONES, LOCKS)
+TABLES = (MESSAGES, SUMMARIES, FACTS, CHATS, KEYS, TOMBSTONES, LOCKS)
 
 
 @cache

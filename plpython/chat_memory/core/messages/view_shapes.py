@@ -1,7 +1,7 @@
 """A stored message as a row of n8n's or langchain-postgres's table."""
 
 from chat_memory.core.messages.dialects import langchain
-from chat_memory.core.messages.neutral import Json, Neutral, Result, Text
+from chat_memory.core.messages.neutral import ENVELOPE, Json, Neutral, Result, Text
 
 SHAPES = ("n8n", "langchain")
 _BLANK: dict[str, Json] = {
@@ -20,6 +20,7 @@ def shown(message: Neutral, shape: str) -> Json:
         fields = langchain.as_it_came(message)
     else:
         fields = {**message.original, "content": langchain.content_of(message.original)}
+        fields.pop(ENVELOPE, None)
     return fields if shape == "n8n" else {"type": fields["type"], "data": fields}
 
 

@@ -1,10 +1,9 @@
-"""The one way to open a bucket. It checks access, and only it knows what a mode means."""
+"""An opened bucket, which seals and opens rows. Only it knows what a mode means."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar, cast
 
-from chat_memory.core import arguments
 from chat_memory.core.buckets import embedding
 from chat_memory.core.buckets.tables import (
     FORMAT,
@@ -18,7 +17,6 @@ from chat_memory.core.buckets.tables import (
 )
 from chat_memory.core.errors import (
     BAD_ARGUMENT,
-    NO_TABLE,
     NOT_ALLOWED,
     NOT_SET_UP,
     UNDECRYPTABLE,
@@ -28,16 +26,9 @@ from chat_memory.core.keys import payload
 from chat_memory.core.keys.cipher import undecryptable
 from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.store import db, doors
-from chat_memory.store.keys import key_state
 from chat_memory.store.keys.stored import NoSuchKey, StoredKeys
 
 T = TypeVar("T")
-
-# Qualified to the last operator, so that no search_path can sway the check.
-_OPEN = """
-    SELECT encryption, format, user_keys, schema, key_file, active_key, check_values, token,
-           chat_memory.passes($2) AS allowed
-    FROM chat_memory.bucket_state WHERE bucket OPERATOR(pg_catalog.=) $1"""
 
 
 def gate(access: str, name: str) -> str:
@@ -56,7 +47,16 @@ def with_rights_on(table: Table, work: Callable[[], T]) -> T:
 class Bucket:
     """A bucket for the length of one call. Never cache it: rights and modes change."""
 
-    __slots__ = ("_stored_keys", "encryption", "format", "name", "ring", "schema", "user_keys")
+    __slots__ = (
+        "_stored_keys",
+        "acting",
+        "encryption",
+        "format",
+        "name",
+        "ring",
+        "schema",
+        "user_keys",
+    )
 
     def __init__(
         self,
@@ -73,6 +73,7 @@ class Bucket:
         self.ring = ring
         self.format = format
         self.user_keys = user_keys
+        self.acting: str | None = None
         self._stored_keys: StoredKeys | None = None
 
     @classmethod
@@ -218,26 +219,6 @@ class Bucket:
                 f"but not its {table.kind}",
                 f"Give {self.table(table)} a policy too.",
             )
-
-
-def open_bucket(bucket: str | None, access: str) -> Bucket:
-    name = arguments.bucket_id(bucket)
-    rows = db.query(_OPEN, name, gate(access, name))
-    if not rows:
-        raise Failure(
-            NO_TABLE,
-            f'bucket "{name}" does not exist',
-            "Create it with memory_create_bucket. memory_buckets() lists yours.",
-        )
-    row = rows[0]
-    if not row["allowed"]:
-        raise Failure(
-            NOT_ALLOWED,
-            f'permission denied for bucket "{name}": this needs {access} access',
-            "An admin of the bucket gives it with memory_grant. After a restore without "
-            "privileges, a superuser must; memory_check() tells.",
-        )
-    return Bucket.of(name, row, key_state.ring(row))
 
 
 def every_bucket(ring: KeyRing) -> list[Bucket]:

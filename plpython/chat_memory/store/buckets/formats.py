@@ -1,9 +1,13 @@
 """Raising a bucket to the newest format. Run this as the extension's owner."""
 
-from chat_memory.core.buckets.tables import FACTS, FORMAT, TABLES
+from chat_memory.core import limits
+from chat_memory.core.buckets.tables import FACTS, FORMAT, LIST_INDEX, MESSAGES, TABLES
 from chat_memory.store import db
-from chat_memory.store.buckets import schema
+from chat_memory.store.buckets import privileges, schema
 from chat_memory.store.buckets.bucket import Bucket
+
+# Building the index holds up writers, for about a second at this size.
+_INDEXED_AT_ONCE = 128 * limits.MIB
 
 
 def upgrade(old: Bucket) -> Bucket:
@@ -20,11 +24,27 @@ def upgrade(old: Bucket) -> Bucket:
                 added = f"{name} {column.definition}"
                 db.execute(f"ALTER TABLE {bucket.table(table)} ADD IF NOT EXISTS {added}")
     add_embeddings(bucket)
+    privileges.let_writers_edit(bucket)
+    if db.value("SELECT pg_relation_size($1::regclass)", bucket.table()) <= _INDEXED_AT_ONCE:
+        definition = schema.index_definition(bucket, MESSAGES, LIST_INDEX)
+        db.execute(f"CREATE {definition.replace('INDEX', 'INDEX IF NOT EXISTS', 1)}")
+    elif steps := index_steps(bucket):
+        db.warning(f'Bucket "{bucket.name}" is large, so build its new index yourself: {steps}')
     schema.set_mode(bucket, bucket.encryption)
     db.change(
         "UPDATE chat_memory.buckets SET format = $2::int4 WHERE bucket = $1", bucket.name, FORMAT
     )
     return bucket
+
+
+def index_steps(bucket: Bucket) -> str | None:
+    """The statements that build the index for lists of chats beside writers, if it is missing."""
+    if schema.has_index(bucket, MESSAGES, LIST_INDEX):
+        return None
+    name = schema.index_name(bucket, MESSAGES, LIST_INDEX)
+    definition = schema.index_definition(bucket, MESSAGES, LIST_INDEX)
+    broken = f"DROP INDEX CONCURRENTLY {name}; " if schema.exists(name) else ""
+    return f"{broken}CREATE {definition.replace('INDEX', 'INDEX CONCURRENTLY', 1)};"
 
 
 def add_embeddings(bucket: Bucket) -> None:

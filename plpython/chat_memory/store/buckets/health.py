@@ -7,7 +7,7 @@ from chat_memory.core.errors import BAD_KEY, Finding
 from chat_memory.core.keys.payload import ANY_STORED_KEY
 from chat_memory.core.quoting import literal
 from chat_memory.store import db
-from chat_memory.store.buckets import privileges, schema, sweep
+from chat_memory.store.buckets import formats, privileges, schema, sweep
 from chat_memory.store.buckets.bucket import Bucket, gate
 from chat_memory.store.keys import key_state, proofs
 
@@ -70,6 +70,9 @@ def _format(bucket: Bucket, item: str) -> Iterator[Finding]:
     if bucket.format < FORMAT:
         detail = f"it has the old format {bucket.format}"
         yield Finding(item, "warning", detail, "CALL memory_upgrade();")
+    elif steps := formats.index_steps(bucket):
+        detail = "it lacks an index, so listing a user's chats reads all their messages"
+        yield Finding(item, "warning", detail, steps)
 
 
 def _mode(bucket: Bucket, item: str) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """The privileges behind read, write and admin. Run these as the extension's owner."""
 
-from chat_memory.core.buckets.tables import ACCESS
+from chat_memory.core.buckets.tables import ACCESS, MESSAGES
 from chat_memory.core.quoting import quote
 from chat_memory.store import db
 from chat_memory.store.buckets.bucket import Bucket, gate
@@ -50,6 +50,13 @@ def grant(bucket: Bucket, role: str, access: str) -> None:
         db.execute(f"GRANT {privileges} ON {bucket.table(table)} TO {quote(role)}")
     if access != "read":
         db.execute(f"GRANT USAGE ON SEQUENCE {', '.join(_sequences(bucket))} TO {quote(role)}")
+
+
+def let_writers_edit(bucket: Bucket) -> None:
+    """In format 1, a writer could not update a message's text."""
+    for role, level in levels(bucket).items():
+        if level == "write":
+            db.execute(f"GRANT {MESSAGES.update} ON {bucket.table()} TO {quote(role)}")
 
 
 def _gates(bucket: Bucket) -> list[str]:

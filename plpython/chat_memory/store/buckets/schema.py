@@ -64,6 +64,22 @@ def keep_embeddings_inline(bucket: Bucket) -> None:
             db.execute(f"ALTER TABLE {bucket.table(FACTS)} ALTER {column} SET STORAGE MAIN")
 
 
+def index_definition(bucket: Bucket, table: Table, part: str) -> str:
+    """What follows CREATE."""
+    return table.indexes[part].format(
+        f"{quote(table.part(part, bucket.name))} ON {bucket.table(table)}"
+    )
+
+
+def index_name(bucket: Bucket, table: Table, part: str) -> str:
+    return f"{bucket.schema}.{quote(table.part(part, bucket.name))}"
+
+
+def has_index(bucket: Bucket, table: Table, part: str) -> bool:
+    valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass($1)"
+    return bool(db.value(valid, index_name(bucket, table, part)))
+
+
 def missing_tables(bucket: Bucket) -> list[str]:
     return [name for name in map(bucket.table, bucket.tables) if not exists(name)]
 

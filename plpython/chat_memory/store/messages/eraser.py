@@ -4,14 +4,16 @@ Each way first finds its chats, then takes their locks, and then deletes only in
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from chat_memory.core import planner
 from chat_memory.core.buckets.tables import MESSAGES, SUMMARIES, Row, Table
 from chat_memory.core.keys import payload
 from chat_memory.store import db
 from chat_memory.store.buckets.bucket import Bucket, with_rights_on
-from chat_memory.store.messages import locks
-from chat_memory.store.messages.selection import Selection, of_chat, of_user
+from chat_memory.store.chats import owners, records
+from chat_memory.store.messages import locks, summaries
+from chat_memory.store.messages.selection import Position, Selection, of_chat, of_user
 
 
 def _chats(bucket: Bucket, selection: Selection) -> list[str]:
@@ -37,36 +39,48 @@ def _delete(bucket: Bucket, selection: Selection, locked: list[str]) -> list[Row
     )
 
 
-def _drop_summaries(bucket: Bucket, chat_ids: list[str]) -> int:
+def _drop_summaries(bucket: Bucket, chat_ids: list[str], where: str = "true") -> int:
     return db.change(
-        f"DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = ANY ($1::text[])", chat_ids
+        f"DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = ANY ($1::text[]) AND {where}",
+        chat_ids,
     )
 
 
-def _clear_empty(bucket: Bucket, locked: list[str]) -> set[str]:
-    """Remove what is left of the chats that now have no message, and give them."""
+def _clear_empty(bucket: Bucket, locked: list[str]) -> list[str]:
+    """Give the chats that now have no message. Of those, only title and record are left."""
     newest = f"SELECT id {Selection('chat_id = $1').newest(bucket.table(), 1)}"
     empty = [chat_id for chat_id in locked if not db.query(newest, chat_id)]
     if empty:
-        _drop_summaries(bucket, empty)
+        _drop_summaries(bucket, empty, "kind <> 'title'")
         locks.remove(bucket, empty)
-    return set(empty)
+    return empty
+
+
+def _drop_names(bucket: Bucket, chat_ids: list[str]) -> None:
+    """Their titles and records, and any other summary."""
+    if chat_ids:
+        _drop_summaries(bucket, chat_ids)
+        records.remove(bucket, chat_ids)
+
+
+class _Removed(NamedTuple):
+    messages: int
+    empty_chats: list[str]
 
 
 def _remove(
-    bucket: Bucket, selection: Selection, *, retracting: bool, locked: list[str] | None = None
-) -> int:
-    locked = locked or _chats(bucket, selection)
+    bucket: Bucket, selection: Selection, locked: list[str], *, retracting: bool
+) -> _Removed:
     if not locked:
-        return 0
+        return _Removed(0, [])
     locks.take(bucket, locked, retracting=retracting)
     chats = _delete(bucket, selection, locked)
-    empty = _clear_empty(bucket, locked)
     for chat in chats:
-        if chat["chat_id"] not in empty:
-            locks.add_former_users(bucket, chat["chat_id"], chat["users"])
-            (_drop_covering if retracting else _note_former_users)(bucket, chat)
-    return sum(chat["count"] for chat in chats)
+        if retracting:
+            summaries.drop_covering(bucket, chat["chat_id"], Position.of(chat))
+        locks.add_former_users(bucket, chat["chat_id"], chat["users"])
+        _note_former_users(bucket, chat)
+    return _Removed(sum(chat["count"] for chat in chats), _clear_empty(bucket, locked))
 
 
 def _note_former_users(bucket: Bucket, gone: Row) -> None:
@@ -79,24 +93,16 @@ def _note_former_users(bucket: Bucket, gone: Row) -> None:
     )
 
 
-def _drop_covering(bucket: Bucket, gone: Row) -> None:
-    db.change(
-        f"""DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = $1
-            AND (through_at, through_id) >= ($2::timestamptz, $3::int8)""",
-        gone["chat_id"],
-        gone["created_at"],
-        gone["id"],
-    )
-
-
 def trim(bucket: Bucket, selection: Selection) -> int:
-    """Delete old messages. A summary outlives them, unless its chat is left empty."""
-    return _remove(bucket, selection, retracting=False)
+    """Delete old messages. Summaries outlive them, but a chat that is left empty is deleted."""
+    removed = _remove(bucket, selection, _chats(bucket, selection), retracting=False)
+    _drop_names(bucket, removed.empty_chats)
+    return removed.messages
 
 
 def retract(bucket: Bucket, selection: Selection) -> int:
     """Delete messages of one chat that should not have been, and the summaries covering them."""
-    return _remove(bucket, selection, retracting=True)
+    return _remove(bucket, selection, _chats(bucket, selection), retracting=True).messages
 
 
 def hold_off(bucket: Bucket, chat: Selection) -> None:
@@ -108,17 +114,33 @@ def hold_off(bucket: Bucket, chat: Selection) -> None:
         _clear_empty(bucket, locked)
 
 
-def retract_seen(bucket: Bucket, chat_id: str, row_id: int) -> int:
-    """The same for one message that the caller has just read."""
-    return _remove(bucket, of_chat(chat_id).among([row_id]), retracting=True, locked=[chat_id])
+def retract_through_view(bucket: Bucket, chat_id: str, row_id: int, next_user: str) -> int:
+    """A view clears a chat row by row, and may fill it again. So an emptied chat keeps its owner.
+
+    That is not needed if it is `next_user`, whom the view would give new messages to anyway.
+    """
+    locks.take(bucket, [chat_id], retracting=True)
+    records.keep_owner(bucket, chat_id)
+    removed = _remove(bucket, of_chat(chat_id).among([row_id]), [chat_id], retracting=True)
+    if removed.empty_chats and owners.recorded(bucket, chat_id) in (None, next_user):
+        _drop_names(bucket, [chat_id])
+    elif removed.empty_chats:
+        _drop_summaries(bucket, [chat_id])
+        records.drop_metadata(bucket, chat_id)
+    return removed.messages
 
 
 def clear(bucket: Bucket, chat_id: str) -> int:
-    """Delete a chat. Its summaries go even if plain SQL has taken its messages."""
+    """Delete a chat, which may have a record or summaries but no message."""
     deleted = retract(bucket, of_chat(chat_id))
     summarized = f"SELECT 1 FROM {bucket.table(SUMMARIES)} WHERE chat_id = $1 LIMIT 1"
-    if not deleted and not bucket.unguarded(SUMMARIES) and db.query(summarized, chat_id):
+    if (
+        deleted
+        or records.find(bucket, "chat_id = $1", chat_id)
+        or (not bucket.unguarded(SUMMARIES) and db.query(summarized, chat_id))
+    ):
         locks.take(bucket, [chat_id], retracting=True)
+        _drop_names(bucket, [chat_id])
         _clear_empty(bucket, [chat_id])
     return deleted
 
@@ -127,7 +149,7 @@ def _of_user(table: Table, user_id: str, spared_keys: Sequence[str]) -> Selectio
     if not spared_keys:
         return of_user(user_id)
     start = len(payload.STORED) + 1
-    key = f"substr({table.sealed[0]}, {start}, {payload.STORED_ID_LENGTH})"
+    key = f"substr(coalesce({table.sealed[0]}, ''), {start}, {payload.STORED_ID_LENGTH})"
     return of_user(user_id).also(f"{key} <> ALL ({{}}::text[])", list(spared_keys))
 
 
@@ -139,7 +161,12 @@ def _chats_of(bucket: Bucket, user_id: str, messages: Selection) -> set[str]:
             UNION SELECT chat_id FROM {bucket.table(SUMMARIES)} WHERE user_id = $1""",
         user_id,
     )
-    return {*written, *(row["chat_id"] for row in summarized), *locks.former_chats(bucket, user_id)}
+    named = records.find(bucket, "user_id = $1", user_id)
+    return {
+        *written,
+        *(row["chat_id"] for row in summarized + named),
+        *locks.former_chats(bucket, user_id),
+    }
 
 
 def erase(bucket: Bucket, user_ids: Sequence[str], spared_keys: Sequence[str] = ()) -> int:

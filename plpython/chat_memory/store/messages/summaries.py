@@ -5,15 +5,17 @@ from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.store import db, transactions
 from chat_memory.store.buckets import inserts
 from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.chats import owners
 from chat_memory.store.messages import locks, reader
 from chat_memory.store.messages.selection import Position, Selection
 
-_UNLESS_IT_COVERS_LESS = """
+_REPLACE = """
     ON CONFLICT (chat_id, kind) DO UPDATE SET
         user_id = excluded.user_id, summary = excluded.summary,
         through_id = excluded.through_id, through_at = excluded.through_at,
         encrypted = excluded.encrypted, updated_at = excluded.updated_at,
-        former_users = excluded.former_users
+        former_users = excluded.former_users"""
+_UNLESS_IT_COVERS_LESS = f"""{_REPLACE}
     WHERE (kept.through_at, kept.through_id) <= (excluded.through_at, excluded.through_id)"""
 
 
@@ -33,6 +35,40 @@ def read(bucket: Bucket, chat_id: str, kind: str, user_id: str | None = None) ->
     return next(iter(bucket.open(SUMMARIES, rows)), None)
 
 
+def title(bucket: Bucket, chat_id: str) -> str | None:
+    row = read(bucket, chat_id, "title")
+    return row["summary"] if row else None
+
+
+def set_title(bucket: Bucket, chat_id: str, owner: str, text: str) -> None:
+    """It covers no message, so the chat needs none. Empty text clears it. Take the lock first."""
+    if not text.strip():
+        clear = f"DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = $1 AND kind = 'title'"
+        db.change(clear, chat_id)
+        return
+    row = {
+        "chat_id": chat_id,
+        "kind": "title",
+        "user_id": owner,
+        "summary": text,
+        "through_id": 0,
+        "through_at": "epoch",
+        **_inherited(bucket, chat_id),
+    }
+    inserts.insert(bucket, SUMMARIES, [PlainRow(row)], _REPLACE)
+
+
+def drop_covering(bucket: Bucket, chat_id: str, position: Position) -> None:
+    """For a message that was taken back or changed. A title stays."""
+    db.change(
+        f"""DELETE FROM {bucket.table(SUMMARIES)} WHERE chat_id = $1 AND kind <> 'title'
+            AND (through_at, through_id) >= ($2::timestamptz, $3::int8)""",
+        chat_id,
+        position.created_at,
+        position.id,
+    )
+
+
 def store(bucket: Bucket, chat: Selection, kind: str, text: str, through_id: int | None) -> bool:
     """False if the stored one covers more, or the chat changed while this call waited."""
     (chat_id,) = chat.values
@@ -41,7 +77,7 @@ def store(bucket: Bucket, chat: Selection, kind: str, text: str, through_id: int
     row = {
         "chat_id": chat_id,
         "kind": kind,
-        "user_id": _owner(bucket, chat) or through["user_id"],
+        "user_id": owners.of(bucket, chat_id) or through["user_id"],
         "summary": text,
         "through_id": through["id"],
         "through_at": through["created_at"],
@@ -58,7 +94,9 @@ def store(bucket: Bucket, chat: Selection, kind: str, text: str, through_id: int
             ):
                 raise _Outdated("messages were deleted meanwhile")
             row.update(_inherited(bucket, chat_id))
-            return bool(inserts.insert(bucket, SUMMARIES, [PlainRow(row)], _UNLESS_IT_COVERS_LESS))
+            # A title outlives the message that it was written at, so it may seem to cover more.
+            rule = _REPLACE if kind == "title" and through_id is None else _UNLESS_IT_COVERS_LESS
+            return bool(inserts.insert(bucket, SUMMARIES, [PlainRow(row)], rule))
     except _Outdated as cause:
         db.notice(f"The summary was not stored, as {cause}. Read the chat and write it anew.")
         return False
@@ -91,14 +129,6 @@ def _hides_a_late_message(bucket: Bucket, chat: Selection, through: Position) ->
     count = f"SELECT count(*) FROM {bucket.table()} WHERE {covered.where}"
     before = db.value(count, *covered.values)
     return not transactions.outlast(writers) or db.value(count, *covered.values) != before
-
-
-def _owner(bucket: Bucket, chat: Selection) -> str | None:
-    """The user of the chat's first message. Once stored it stays, as that message may go."""
-    owner: str | None = db.value(
-        f"SELECT user_id FROM {bucket.table(SUMMARIES)} WHERE {chat.where} LIMIT 1", *chat.values
-    ) or db.value(f"SELECT user_id {chat.oldest(bucket.table(), 1)}", *chat.values)
-    return owner
 
 
 def _inherited(bucket: Bucket, chat_id: str) -> Row:

@@ -1,0 +1,31 @@
+"""An application's own facts about a chat or a message."""
+
+from typing import Any
+
+from chat_memory.core import jsontext, limits
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+
+
+def parse(document: str) -> dict[str, Any]:
+    limits.check_text(document, limits.METADATA_BYTES, "metadata")
+    value = jsontext.parse(document, "metadata")
+    if not isinstance(value, dict):
+        raise Failure(BAD_ARGUMENT, "metadata must be a JSON object")
+    return value
+
+
+def patched(old: object, patch: dict[str, Any]) -> dict[str, Any]:
+    """A JSON merge patch, as in RFC 7396: objects merge, null removes, and all else replaces."""
+    merged = _merge(old, patch)
+    limits.check_text(jsontext.dump(merged), limits.METADATA_BYTES, "the metadata")
+    return merged
+
+
+def _merge(old: object, patch: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(old) if isinstance(old, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _merge(merged.get(key), value) if isinstance(value, dict) else value
+    return merged

@@ -1,0 +1,62 @@
+"""Row-level security for private tables, which no policy of a tenant's covers.
+
+A private row counts as the caller's if the policies on the messages would let through a message of
+the same chat and user. Other columns of that message are blank, so in doubt it is withheld.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from chat_memory.core.buckets.tables import MESSAGES, Row
+from chat_memory.core.errors import NOT_ALLOWED, Failure
+from chat_memory.core.quoting import quote
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket
+
+R = TypeVar("R", bound=Row)
+
+# As pg_policy spells each command.
+READ, INSERT, DELETE = "r", "a", "d"
+_POLICIES = """
+    SELECT polpermissive AS permissive,
+           pg_get_expr(CASE $2 WHEN 'a' THEN coalesce(polwithcheck, polqual) ELSE polqual END,
+                       polrelid) AS condition
+    FROM pg_policy WHERE polrelid = $1::regclass AND polcmd::text IN ('*', $2) AND EXISTS (
+        SELECT FROM unnest(polroles) AS role
+        WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END)"""
+
+
+def _condition(bucket: Bucket, command: str) -> str:
+    policies = [each for each in db.query(_POLICIES, bucket.table(), command) if each["condition"]]
+    any_of = [f"({each['condition']})" for each in policies if each["permissive"]] or ["false"]
+    all_of = [f"({each['condition']})" for each in policies if not each["permissive"]]
+    return " AND ".join([f"({' OR '.join(any_of)})", *all_of])
+
+
+def allowed(bucket: Bucket, rows: Sequence[R], command: str = READ) -> list[R]:
+    """Those of the rows, each with `chat_id` and `user_id`, that the caller may read and use so."""
+    if not rows or not db.value("SELECT row_security_active($1)", bucket.table()):
+        return list(rows)
+    conditions = [_condition(bucket, each) for each in {READ, command}]
+    known = {"chat_id": "chat_id", "user_id": "user_id", "role": "'user'", "created_at": "now()"}
+    columns = [
+        f"{known.get(name, 'NULL')}::{each.type} AS {name}"
+        for name, each in MESSAGES.columns.items()
+    ]
+    plan = db.prepare(
+        f"""SELECT place FROM (
+                SELECT place, {", ".join(columns)}
+                FROM unnest($1, $2) WITH ORDINALITY AS given (chat_id, user_id, place)
+            ) AS {quote(MESSAGES.name(bucket.name))}
+            WHERE {" AND ".join(conditions)} ORDER BY place""",
+        ["pg_catalog.text[]"] * 2,
+    )
+    ids = [[row["chat_id"] for row in rows], [row["user_id"] for row in rows]]
+    with closing(db.Cursor(plan, ids)) as cursor:
+        return [rows[found["place"] - 1] for found in cursor.rows(1024)]
+
+
+def require(bucket: Bucket, chat_id: str, user_id: str, command: str) -> None:
+    if not allowed(bucket, [{"chat_id": chat_id, "user_id": user_id}], command):
+        raise Failure(NOT_ALLOWED, "row-level security does not allow this chat or user")

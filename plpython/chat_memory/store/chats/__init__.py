@@ -1,0 +1,1 @@
+"""Chats as a whole: their owners, records and lists."""
