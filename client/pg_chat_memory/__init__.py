@@ -22,6 +22,7 @@ from pg_chat_memory.errors import (
 from pg_chat_memory.results import (
     Bucket,
     ChatEntry,
+    ChatInfo,
     Description,
     Fact,
     Finding,
@@ -39,6 +40,7 @@ __all__ = [
     "Bucket",
     "Chat",
     "ChatEntry",
+    "ChatInfo",
     "ChatMemory",
     "ChatMemoryError",
     "ColumnNotFound",

@@ -60,7 +60,7 @@ def _array(numbers: Iterable[float]) -> str:
 # Text is sent untyped, and so takes the type of the argument.
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), _id),
-    **dict.fromkeys(("messages", "role_map", "keys"), to_json),
+    **dict.fromkeys(("messages", "metadata", "role_map", "keys"), to_json),
     "where_equals": lambda value: to_json(value, str),
     **dict.fromkeys(("params", "role_path", "content_path", "ids"), _texts),
     "embedding": _array,

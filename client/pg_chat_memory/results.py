@@ -15,6 +15,14 @@ class Message(NamedTuple):
     created_at: datetime
     data: Json | None
 
+    @property
+    def metadata(self) -> Json:
+        """What `update_message` has noted about it. It never reaches a model."""
+        match self.data:
+            case {"chat_memory": {"metadata": dict(found)}}:
+                return found
+        return {}
+
     def as_dict(self) -> Json:
         """The chat-completions message, as it was appended."""
         text = {"content": self.message} if self.message or self.data is None else {}
@@ -41,6 +49,15 @@ class ChatEntry(NamedTuple):
     chat_id: str
     last_at: datetime
     title: str | None
+
+
+class ChatInfo(NamedTuple):
+    chat_id: str
+    user_id: str
+    title: str | None
+    metadata: Json
+    created_at: datetime
+    last_at: datetime
 
 
 class Summary(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 from pg_chat_memory._arguments import DEFAULT, Id
 from pg_chat_memory._async.base import AsyncBase
 from pg_chat_memory._calls import fits_text
-from pg_chat_memory.results import Message
+from pg_chat_memory.results import Json, Message
 
 
 class AsyncMessages(AsyncBase):
@@ -70,6 +70,32 @@ class AsyncMessages(AsyncBase):
             messages=messages,
             idempotency_key=idempotency_key,
         )
+
+    async def update_message(
+        self,
+        bucket: str,
+        chat_id: Id,
+        id: int,
+        message: str | None = DEFAULT,
+        *,
+        metadata: Json | None = DEFAULT,
+    ) -> Message:
+        """Change a message's text or metadata, and return it. It keeps its id and place.
+
+        `metadata` is merged in, and a key set to None is removed.
+
+        Defaults: message=None, metadata=None.
+        """
+        rows = await self._all(
+            Message,
+            "update_message",
+            bucket=bucket,
+            chat_id=chat_id,
+            id=id,
+            message=message,
+            metadata=metadata,
+        )
+        return rows[0]
 
     async def fetch(
         self,

@@ -1,4 +1,4 @@
-"""All that a bucket holds about one user."""
+"""Acting as one user, and all that a bucket holds about them."""
 
 from pg_chat_memory._arguments import DEFAULT, Id
 from pg_chat_memory._async.base import AsyncBase
@@ -8,6 +8,13 @@ from pg_chat_memory.results import (
 
 
 class AsyncUsers(AsyncBase):
+    async def act_as(self, user_id: Id) -> None:
+        """Refuse the ids and chats of other users, until your own transaction ends.
+
+        Outside a transaction of yours, it ends at once and guards nothing. Use `as_user` there.
+        """
+        await self._do("act_as", user_id=user_id)
+
     async def export_user(self, bucket: str, user_id: Id) -> Json:
         """Return all that a bucket holds about a user, decrypted."""
         return await self._value(Json, "export_user", bucket=bucket, user_id=user_id)

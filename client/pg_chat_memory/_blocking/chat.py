@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pg_chat_memory._arguments import DEFAULT, Id, Summarizer
 from pg_chat_memory._handle import Handle
-from pg_chat_memory.results import Message, Summary
+from pg_chat_memory.results import ChatInfo, Json, Message, Summary
 
 if TYPE_CHECKING:
     from pg_chat_memory._blocking.client import ChatMemory  # noqa: F401
@@ -14,6 +14,17 @@ if TYPE_CHECKING:
 
 class Chat(Handle["ChatMemory"]):
     """One chat. Messages are stored as `user_id`'s. Reads and deletes cover the whole chat."""
+
+    def set_chat(self, *, title: str | None = DEFAULT, metadata: Json | None = DEFAULT) -> ChatInfo:
+        """Create or change a chat, and return it. None leaves a field as it is.
+
+        An empty title clears it. `metadata` is merged in, and a key set to None is removed.
+
+        Defaults: title=None, metadata=None.
+        """
+        return self._memory.set_chat(
+            self.bucket, self.chat_id, cast(Id, self.user_id), title=title, metadata=metadata
+        )
 
     def context(
         self,
@@ -150,6 +161,19 @@ class Chat(Handle["ChatMemory"]):
             cast(Id, self.user_id),
             messages,
             idempotency_key=idempotency_key,
+        )
+
+    def update_message(
+        self, id: int, message: str | None = DEFAULT, *, metadata: Json | None = DEFAULT
+    ) -> Message:
+        """Change a message's text or metadata, and return it. It keeps its id and place.
+
+        `metadata` is merged in, and a key set to None is removed.
+
+        Defaults: message=None, metadata=None.
+        """
+        return self._memory.update_message(
+            self.bucket, self.chat_id, id, message, metadata=metadata
         )
 
     def fetch(
