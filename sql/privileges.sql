@@ -8,7 +8,7 @@ DECLARE
     open_to_all name[] := '{
         key_state, bucket_state, value_access, source_versions, source_columns, source_indexes,
         memory_buckets, memory_drop_bucket,
-        memory_insert, memory_append, memory_fetch, memory_text, memory_pop,
+        memory_insert, memory_append, memory_fetch, memory_text, memory_pop, memory_search,
         memory_delete_oldest, memory_delete, memory_delete_chat, memory_delete_ids,
         memory_load_mapped, memory_load_query, memory_describe, memory_import, memory_create_view,
         memory_unlock, memory_grant, memory_revoke,

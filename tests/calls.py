@@ -12,6 +12,7 @@ NO_KEYS = '{"format": "chat_memory user keys 1", "bucket": "b", "keys": {}, "tom
 ON_A_BUCKET = {
     "fetch": ("read", "'c'"),
     "text": ("read", "'c'"),
+    "search": ("read", "'private', 'c'"),
     "context": ("read", "'c'"),
     "prompt": ("read", "'c', 'anthropic', 1000"),
     "chats": ("read", "'u'"),

@@ -29,6 +29,17 @@ class Message(NamedTuple):
         return {"role": self.role, **text, **(self.data or {})}
 
 
+class Hit(NamedTuple):
+    id: int
+    chat_id: str
+    user_id: str
+    message: str
+    role: str
+    created_at: datetime
+    snippet: str
+    score: float
+
+
 class Turn(NamedTuple):
     role: str
     content: str

@@ -12,6 +12,7 @@ from pg_chat_memory._async.deletes import AsyncDeletes
 from pg_chat_memory._async.facts import AsyncFacts
 from pg_chat_memory._async.keys import AsyncKeys
 from pg_chat_memory._async.messages import AsyncMessages
+from pg_chat_memory._async.search import AsyncSearch
 from pg_chat_memory._async.summarizing import AsyncSummarizing
 from pg_chat_memory._async.tables import AsyncTables
 from pg_chat_memory._async.users import AsyncUsers
@@ -28,6 +29,7 @@ class AsyncChatMemory(
     AsyncFacts,
     AsyncKeys,
     AsyncMessages,
+    AsyncSearch,
     AsyncTables,
     AsyncUsers,
     AsyncValues,

@@ -13,6 +13,7 @@ from pg_chat_memory._blocking.deletes import Deletes
 from pg_chat_memory._blocking.facts import Facts
 from pg_chat_memory._blocking.keys import Keys
 from pg_chat_memory._blocking.messages import Messages
+from pg_chat_memory._blocking.search import Search
 from pg_chat_memory._blocking.summarizing import Summarizing
 from pg_chat_memory._blocking.tables import Tables
 from pg_chat_memory._blocking.users import Users
@@ -29,6 +30,7 @@ class ChatMemory(
     Facts,
     Keys,
     Messages,
+    Search,
     Tables,
     Users,
     Values,

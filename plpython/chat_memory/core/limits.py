@@ -13,6 +13,8 @@ BATCH_MESSAGES = 10_000
 BUCKET_MESSAGES = 10_000
 # A window looks no further back than past so many that it cannot use, such as orphaned results.
 UNUSED_MESSAGES = 1_000
+SEARCHED_MESSAGES = 1_000_000
+QUERY_CHARACTERS = 2_000
 MAPPED_MESSAGES = 1_000
 JSON_DEPTH = 200
 BUCKET_BYTES = 48

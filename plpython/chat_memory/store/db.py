@@ -157,6 +157,12 @@ def stream(sql: str, *values: Any) -> Generator[Row, None, None]:
         yield from cursor.rows(16)
 
 
+def stored_batches(size: int, sql: str, *values: Any) -> Generator[list[StoredRow], None, None]:
+    """Rows of a bucket's table, from one snapshot. Each fetch notices a cancel request."""
+    with closing(Cursor(_plan(sql), values)) as cursor:
+        yield from cursor.chunks(size)  # type: ignore[misc]
+
+
 def commit() -> bool:
     """Commit a procedure's work. False inside the caller's transaction, where it cannot."""
     try:

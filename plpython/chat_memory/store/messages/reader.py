@@ -1,6 +1,9 @@
 """The one read path for messages."""
 
+from collections.abc import Generator
+from contextlib import closing
 from functools import lru_cache
+from itertools import groupby
 
 from chat_memory.core import limits
 from chat_memory.core.buckets.tables import MESSAGES, PlainRow
@@ -12,6 +15,8 @@ from chat_memory.store.messages.selection import Position, Selection
 _COLUMNS = ", ".join(
     each for each in (*MESSAGES.needed_to_open, "created_at") if each not in MESSAGES.sealed
 )
+_SCAN_ROWS = 256
+_SCAN_ROW_BYTES = 32 * 1024
 
 
 @lru_cache(maxsize=256)
@@ -40,6 +45,28 @@ def read(bucket: Bucket, selection: Selection, limit: int, oldest: bool = False)
         limits.check_result(total or 0)
         rows = db.stored_rows(_select(wanted, 8 * limits.RESULT_BYTES), *selection.values)
     return bucket.open(MESSAGES, rows)
+
+
+def scan(
+    bucket: Bucket, selection: Selection, timed: bool = False, in_order: bool = False
+) -> Generator[list[PlainRow], None, None]:
+    """Every match without its `data`, in batches of bounded size. A large row comes alone.
+
+    `timed` adds `created_at`, and `in_order` gives the oldest first.
+    """
+    columns = f"id, chat_id, user_id, role, encrypted{', created_at' if timed else ''}"
+    small = f"CASE WHEN octet_length(message) <= {_SCAN_ROW_BYTES} THEN message END AS message"
+    order = f"ORDER BY {MESSAGES.order}" if in_order else ""
+    every = f"SELECT {columns}, {small} FROM {bucket.table()} WHERE {selection.where} {order}"
+    one = f"SELECT {columns}, message FROM {bucket.table()} WHERE id = $1::int8 AND chat_id = $2"
+    with closing(db.stored_batches(_SCAN_ROWS, every, *selection.values)) as batches:
+        for batch in batches:
+            for large, rows in groupby(batch, lambda row: row["message"] is None):
+                if not large:
+                    yield bucket.open(MESSAGES, list(rows))
+                    continue
+                for row in rows:
+                    yield bucket.open(MESSAGES, db.stored_rows(one, row["id"], row["chat_id"]))
 
 
 def position(bucket: Bucket, selection: Selection, row_id: int, argument: str) -> Position:

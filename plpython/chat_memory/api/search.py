@@ -1,0 +1,40 @@
+"""Searching messages by their words."""
+
+from typing import Any
+
+from chat_memory.core import arguments, limits
+from chat_memory.core.errors import TOO_LARGE, Failure
+from chat_memory.core.search import snippets
+from chat_memory.core.search.matching import Matcher
+from chat_memory.core.search.query import parse
+from chat_memory.store.buckets.opening import open_bucket
+from chat_memory.store.messages import search as searching
+from chat_memory.store.messages import selection
+
+_COLUMNS = ("id", "chat_id", "user_id", "message", "role", "created_at")
+
+
+def search(
+    bucket: str | None,
+    query: str | None,
+    chat_id: str | None,
+    user_id: str | None,
+    role: str | None,
+    all_chats: bool | None,
+    max_messages: int | None,
+    max_age_hours: float | None,
+    neighbours: bool | None,
+    language: str | None,
+) -> list[tuple[Any, ...]]:
+    opened = open_bucket(bucket, "read", chat_id=chat_id, user_id=user_id, all_chats=all_chats)
+    typed, count = arguments.required(query, "query"), arguments.count(max_messages, "max_messages")
+    if len(typed) > limits.QUERY_CHARACTERS:
+        raise Failure(TOO_LARGE, f"a query has at most {limits.QUERY_CHARACTERS} characters")
+    among = selection.filtered(chat_id, user_id, role, all_chats)
+    among = among.aged(">=", arguments.hours(max_age_hours or 0, "max_age_hours"))
+    stemmer = searching.language(language)
+    matcher = Matcher(parse(typed, stemmer), stemmer)
+    return [
+        (*(hit.row[column] for column in _COLUMNS), " ".join(hit.excerpt.split()), hit.score)
+        for hit in searching.best(opened, among, matcher, count, bool(neighbours), snippets.LENGTH)
+    ]

@@ -1,0 +1,95 @@
+"""From whatever a person typed to the terms of a search. No text is a syntax error."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from chat_memory.core.search import words
+
+_PHRASE = re.compile(r'["“”„«»「『]([^"“”„«»「」『』]*)["“”«»」』]')
+# Words that punctuation joins, as in an order number, an address or a path; and C++ or C#.
+_JOINED = re.compile(r"[^\W_]+(?:[-_./:@#]+[^\W_]+)+")
+_SIGNED = re.compile(r"\b[a-z](?:\+\+|#)")
+_LONGEST_STEMMED = 64
+# Their stemmers also change the start of a word.
+_PREFIXING = ("arabic", "dutch", "indonesian", "irish", "tamil", "yiddish")
+
+
+class Language(NamedTuple):
+    name: str
+    # The stem of each word, or None for a stop word.
+    stems: Callable[[list[str]], list[str | None]]
+
+
+class Term(NamedTuple):
+    """Text is folded before it is matched."""
+
+    pattern: str
+    # If set, the pattern finds only candidates, and those with this stem count.
+    stem: str | None = None
+    required: bool = False
+    # It counts only if the term with this pattern occurs nowhere.
+    instead_of: str | None = None
+    # The query's word, where the term is a single one.
+    word: str | None = None
+
+
+def parse(query: str, language: Language, phrases: bool = True) -> list[Term]:
+    folded, typed = words.fold(query), words.split(query.lower())
+    found = list(dict.fromkeys(words.split(folded)))
+    spaced = [word for word in found if not words.is_unspaced(word)]
+    # Lists of stop words have accents, so the words are also looked up as they were typed.
+    asked = list(dict.fromkeys(spaced + typed))
+    stems = dict(zip(asked, language.stems(asked), strict=True))
+    stop_words = {words.fold(word) for word in asked if stems[word] is None}
+
+    terms = [_phrase(text) for text in _PHRASE.findall(folded) if phrases and text.strip()]
+    terms += [Term(words.in_a_row(words.split(text))) for text in _compounds(folded)]
+    terms += [Term(words.starting_with(text)) for text in _SIGNED.findall(folded)]
+    by_stem: dict[str, list[str]] = {}
+    for word in found:
+        if words.is_unspaced(word):
+            terms += _run(word)
+        elif len(word) > _LONGEST_STEMMED:
+            terms.append(Term(words.in_a_row([word])))
+        elif word not in stop_words:
+            by_stem.setdefault(stems[word] or word, []).append(word)
+    terms += [
+        Term(_candidates(stem, forms, language.name), stem, word=forms[0])
+        for stem, forms in by_stem.items()
+    ]
+    terms = terms or [Term(words.in_a_row([word])) for word in found]
+    return list(dict.fromkeys(terms or [Term(re.escape(text)) for text in folded.split()]))
+
+
+def _compounds(folded: str) -> list[str]:
+    return [text for text in _JOINED.findall(folded) if len(words.split(text)) > 1]
+
+
+def _phrase(text: str) -> Term:
+    inside = words.split(text)
+    return Term(words.in_a_row(inside) if inside else re.escape(text.strip()), required=True)
+
+
+def _run(run: str) -> list[Term]:
+    """Nothing marks the words in it. If it never occurs whole, its pairs of characters stand in."""
+    pairs = [run[at : at + 2] for at in range(len(run) - 1)] if len(run) > 2 else []
+    return [Term(re.escape(run)), *(Term(re.escape(p), instead_of=re.escape(run)) for p in pairs)]
+
+
+def _candidates(stem: str, forms: list[str], language: str) -> str:
+    """A pattern for the words that may have this stem. Stemming every word would be far slower."""
+    rest = f"{words.LETTER}{{0,{_LONGEST_STEMMED}}}(?!{words.LETTER})"
+    if language == "simple" or stem.isdigit():
+        return words.in_a_row(forms[:1])
+    if language in _PREFIXING:
+        return f"(?<!{words.LETTER}){words.LETTER}{rest}"
+    if language != "english":
+        prefix = stem[: max(2, len(stem) - 3)]
+    elif len(stem) == 3 and stem.endswith("ie"):  # die, dying
+        return f"{words.starting_with(stem[0])}[iy]{rest}"
+    else:  # happi, happy; hope, hoping; possibl, possibility
+        prefix = stem[:-1] if len(stem) > 2 and stem[-1] in "eily" else stem
+    while not all(form.startswith(prefix) for form in forms):
+        prefix = prefix[:-1]
+    return words.starting_with(prefix) + (rest if prefix else words.LETTER + rest)
