@@ -25,6 +25,10 @@ def server(installation):
         with running.connect() as connection:
             connection.execute("CREATE DATABASE ready")
         running.set_up("ready")
+        with running.connect() as connection:
+            connection.execute("CREATE DATABASE with_bucket TEMPLATE ready")
+        with running.connect("with_bucket") as connection:
+            connection.execute("SELECT memory_create_bucket('b')")
         yield running
 
 
@@ -45,9 +49,9 @@ def blank(server):
 
 
 @pytest.fixture
-def ready(server):
+def ready(server, request):
     """A database with the extension, and the key k1 in a file of its own."""
-    for database in _database(server, "ready"):
+    for database in _database(server, "with_bucket" if "db" in request.fixturenames else "ready"):
         hand_over(shutil.copy(server.key_file, database.key_file))
         database("SELECT memory_set_key_file(%s)", str(database.key_file))
         yield database
@@ -55,8 +59,8 @@ def ready(server):
 
 @pytest.fixture
 def db(ready):
-    """The same, with the encrypted bucket b."""
-    ready("SELECT memory_create_bucket('b')")
+    """The same, with the encrypted bucket b. As a rule, its template has that already."""
+    ready("SELECT memory_create_bucket('b') WHERE NOT EXISTS (SELECT FROM chat_memory.buckets)")
     return ready
 
 
@@ -74,8 +78,16 @@ def pgvector(has_pgvector):
         pytest.skip("this server has no pgvector")
 
 
+@pytest.fixture(scope="session")
+def fresh_data(installation):
+    """A new cluster's files. Copying them is quicker than initdb."""
+    folder, bindir = installation
+    with Server(bindir, folder / "fresh") as server:
+        return server.data
+
+
 @pytest.fixture
-def clusters(installation):
+def clusters(installation, fresh_data):
     """Makes servers for one test alone, with default settings."""
     folder, bindir = installation
     with ExitStack() as stack:
@@ -85,6 +97,8 @@ def clusters(installation):
             stack.callback(shutil.rmtree, cluster.home)
             stack.callback(cluster.stop)
             if start:
+                if not settings.get("loopback"):  # which needs a password of its own
+                    cluster.run("/bin/cp", "-a", fresh_data, cluster.data)
                 cluster.start()
             return cluster
 

@@ -97,23 +97,29 @@ def import_user_keys(bucket: str | None, keys: str | None) -> None:
 def _replace_keys(bucket: Bucket, offered: dict[str, str]) -> tuple[int, int]:
     """Gives how many were replaced, and how many do not open even so.
 
-    Only a key that unwraps is taken, which proves that it is the same one. Where the present one
-    opens too, the export must not be older: its root key is active here, or still unknown.
+    Only a key that unwraps is taken. Where the present one opens too, they must be the same, and
+    the export must not be older: its root key is active here, or in the file and still unknown.
     """
     ring, retired = bucket.ring, key_state.retired()
+    unknown = ring.from_file().keys() - ring.check_values.keys() - ring.unlocked.keys()
     fresh: dict[str, str] = {}
     rescuers: set[str | None] = set()
     unusable = 0
     for row in db.stream(f"SELECT id, user_id, key FROM {bucket.table(KEYS)}"):
-        opens, offer = _opens(bucket, row), offered.get(row["id"]) or str(row["key"])
+        present, offer = _secret(bucket, row), offered.get(row["id"]) or str(row["key"])
         root = payload.key_id(offer)
-        newer = root not in retired and (root == ring.active_id or root not in ring.check_values)
-        if offer != row["key"] and (newer or not opens) and _opens(bucket, {**row, "key": offer}):
+        newer = root not in retired and (root == ring.active_id or root in unknown)
+        wanted = offer != row["key"] and (newer or not present)
+        if (
+            wanted
+            and (secret := _secret(bucket, {**row, "key": offer}))
+            and present in (None, secret)
+        ):
             fresh[row["id"]] = offer
-            if not opens:
+            if not present:
                 rescuers.add(root)
         else:
-            unusable += not opens
+            unusable += not present
     replaced = db.change(
         f"""UPDATE {bucket.table(KEYS)} SET key = new_key
             FROM unnest($1::text[], $2::text[]) AS fresh (new_id, new_key) WHERE id = new_id""",
@@ -133,9 +139,8 @@ def _register(ring: KeyRing, roots: set[str | None]) -> None:
             key_state.register(root, key)
 
 
-def _opens(bucket: Bucket, row: Row) -> bool:
+def _secret(bucket: Bucket, row: Row) -> str | None:
     try:
-        bucket.stored_keys.unwrap(row)
+        return bucket.stored_keys.secret(row)
     except Failure:
-        return False
-    return True
+        return None

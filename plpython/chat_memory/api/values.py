@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from chat_memory.core import arguments, limits
-from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, UNDECRYPTABLE, Failure
 from chat_memory.core.jsontext import storable
 from chat_memory.core.keys import external, payload
 from chat_memory.core.keys.cipher import undecryptable
@@ -88,6 +88,12 @@ def reencrypt_value(
 def key_id(value: str | None) -> str | None:
     if value is None or not payload.claims_encryption(value):
         return None
+    if value.startswith(payload.STORED):
+        raise Failure(
+            UNDECRYPTABLE,
+            "the value is under a stored user key, which has no root key of its own",
+            "memory_verify shows the keys of a bucket.",
+        )
     found = payload.key_id(value)
     if found is None:
         raise undecryptable()

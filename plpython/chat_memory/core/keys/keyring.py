@@ -16,23 +16,25 @@ SET_UP_HINT = (
     "As a superuser, run: SELECT memory_set_key_file('/var/lib/postgresql/chat_memory.keys'); "
     "SELECT memory_create_key();"
 )
-_CACHED_USERS = 1024
+CACHED_USERS = 1024
 
 
 class Key:
     """One secret. It owns the keys derived from it, so none outlives it."""
 
-    __slots__ = ("_ciphers", "check_value", "secret")
+    __slots__ = ("_ciphers", "check_value", "secret", "unwrapped")
 
     def __init__(self, secret: str) -> None:
         self.secret = secret
         self.check_value = derive(secret.encode(), b"chat_memory", b"check value")[:16].hex()
         self._ciphers: dict[str, Cipher] = {}
+        # Stored keys that it wrapped, by all that unwrapping them took.
+        self.unwrapped: dict[tuple[str, ...], Cipher] = {}
 
     def for_user(self, user_id: str) -> Cipher:
         cipher = self._ciphers.get(user_id)
         if cipher is None:
-            if len(self._ciphers) >= _CACHED_USERS:
+            if len(self._ciphers) >= CACHED_USERS:
                 self._ciphers.clear()
             cipher = self._ciphers[user_id] = Cipher(
                 derive(
@@ -111,7 +113,8 @@ class KeyRing:
                     BAD_KEY,
                     f'key "{key_id}" is neither in the key file nor unlocked',
                     "Restore the key file, or pass the key to memory_unlock. "
-                    "memory_check() shows what the server finds.",
+                    "If it was retired and this is a restored backup, call "
+                    "memory_import_user_keys. memory_check() shows what the server finds.",
                 )
             self.check(key_id, key)
             self._checked[key_id] = key

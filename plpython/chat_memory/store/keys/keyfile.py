@@ -75,7 +75,12 @@ def add(path: str, choose_id: Callable[[Keys], str]) -> tuple[str, Key]:
                 status = os.stat(target)
                 keys.update(_load(path, status))
                 if status.st_uid != os.geteuid() or not status.st_mode & stat.S_IWUSR:
-                    raise PermissionError(0, "it is read-only to the server")
+                    raise Failure(
+                        BAD_KEY,
+                        f'cannot write key file "{path}": it is read-only to the server',
+                        "Add a secret of 32 bytes or more where the file comes from, "
+                        "and call memory_activate_key.",
+                    )
             key_id = choose_id(keys)
             keys[key_id] = Key(b64encode(os.urandom(limits.SECRET_BYTES)).decode())
             _replace(target, keys)

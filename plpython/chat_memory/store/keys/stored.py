@@ -9,7 +9,7 @@ from chat_memory.core.buckets.tables import KEYS, Row
 from chat_memory.core.errors import BAD_KEY, Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.keys.cipher import Cipher, undecryptable
-from chat_memory.core.keys.keyring import KeyRing
+from chat_memory.core.keys.keyring import CACHED_USERS, KeyRing
 from chat_memory.core.keys.payload import StoredKey
 from chat_memory.store import db, doors
 
@@ -41,10 +41,24 @@ class StoredKeys:
     def _field(self, row: Row) -> str:
         return f"bucket/{self._bucket}/{KEYS.binding(row)[1]}/key"
 
+    def secret(self, row: Row) -> str:
+        """The key in a row of the table, in hex."""
+        return payload.decrypt(self._ring, row["key"], row["user_id"], "", self._field(row))
+
     def unwrap(self, row: Row) -> StoredKey:
-        """The key in a row of the table."""
-        secret = payload.decrypt(self._ring, row["key"], row["user_id"], "", self._field(row))
-        return StoredKey(row["id"], Cipher(bytes.fromhex(secret)))
+        """A cached cipher is found only with its row and its root key at hand."""
+        root = self._ring.active_id
+        if root is None or not row["key"].startswith(payload.prefix(root)):
+            return StoredKey(row["id"], Cipher(bytes.fromhex(self.secret(row))))
+        cache, entry = (
+            self._ring.key(root).unwrapped,
+            (row["key"], row["user_id"], self._field(row)),
+        )
+        if entry not in cache:
+            if len(cache) >= CACHED_USERS:
+                cache.clear()
+            cache[entry] = Cipher(bytes.fromhex(self.secret(row)))
+        return StoredKey(row["id"], cache[entry])
 
     def decrypt(self, value: str, user_id: str, thread_id: str, field: str) -> str:
         key_id = payload.stored_key_id(value)
