@@ -10,11 +10,17 @@ from chat_memory.core.messages.dialects import (
     openai_chat,
     openai_responses,
 )
-from chat_memory.core.messages.neutral import ENVELOPE, Call, Json, Neutral, Part, Result, field
+from chat_memory.core.messages.neutral import ENVELOPE, Call, Json, Neutral, Part, field
 from chat_memory.core.window.units import Unit
 
 # These refuse a request in which two calls have one id.
 _UNIQUE_IDS = (anthropic.NAME, openai_responses.NAME)
+# These change the ids of a message's calls and nothing else, so that its reasoning stays.
+_RENAMERS = {
+    anthropic.NAME: anthropic.with_call_ids,
+    openai_chat.NAME: openai_chat.with_call_ids,
+    openai_responses.NAME: openai_responses.with_call_id,
+}
 
 
 def request(window: Iterable[Unit], dialect: Dialect) -> Json:
@@ -33,23 +39,31 @@ def _written(unit: Unit, dialect: Dialect, ids: set[str]) -> list[Json]:
     """`ids` has those of the calls so far, and gets this unit's."""
     if not unit.answers:
         return [sent for message in unit.spoken for sent in converted(message, dialect)]
-    if dialect.NAME not in _UNIQUE_IDS:
-        ids.clear()
     calls = [call for message in unit.spoken for call in message.calls]
     results = [result for message in unit.answers for result in message.results]
-    if _can_stay(unit, calls, dialect, ids):
+    own_calls = all(message.dialect == dialect.NAME for message in unit.spoken)
+    own_results = all(each.dialect == dialect.NAME for each in unit.answers) and all(
+        result.call and result.id == result.call.id for result in results
+    )
+    # We can write the result of a function or a custom tool, but of no other kind of call.
+    writable = all(call.answer_type in (None, "custom_tool_call_output") for call in calls)
+    if own_calls and (own_results or writable) and _ids_can_stay(unit, calls, dialect, ids):
         ids.update(call.id for call in calls)
-        sent = list(map(dialect.as_it_came, unit.spoken))
-        if all(each.dialect == dialect.NAME for each in unit.answers) and all(map(_fits, results)):
+        sent, final = list(map(dialect.as_it_came, unit.spoken)), calls
+        if own_results:
             return sent + dialect.join_answers(list(map(dialect.as_it_came, unit.answers)))
-        final = calls
     else:
         final = [
             _with_usable_id(call, f"{unit.spoken[0].id}_{n}", dialect, ids)
             for n, call in enumerate(calls)
         ]
-        words = [part for message in unit.spoken for part in message.content]
-        sent = dialect.write(unit.spoken[0].changed([*words, *final]))
+        if own_calls and writable and (rename := _RENAMERS.get(dialect.NAME)):
+            new_ids = (call.id for call in final)
+            sent = [rename(dialect.as_it_came(message), new_ids) for message in unit.spoken]
+        else:
+            final = [call._replace(answer_type=None) for call in final]
+            words = [part for message in unit.spoken for part in message.content]
+            sent = dialect.write(unit.spoken[0].changed([*words, *final]))
     result_of = {id(result.call): result for result in results}
     parts: list[Part] = [
         result_of[id(call)]._replace(id=new.id, call=new)
@@ -59,30 +73,25 @@ def _written(unit: Unit, dialect: Dialect, ids: set[str]) -> list[Json]:
     return sent + dialect.write(Neutral("tool", parts, {}))
 
 
-def _can_stay(unit: Unit, calls: list[Call], dialect: Dialect, ids: set[str]) -> bool:
-    """Whether the calls are of this dialect, with ids and results that it takes."""
-    if any(message.dialect != dialect.NAME for message in unit.spoken):
-        return False
+def _ids_can_stay(unit: Unit, calls: list[Call], dialect: Dialect, ids: set[str]) -> bool:
+    """Whether the dialect takes the ids of these calls of its own."""
+    given = {call.id for call in calls}
     if dialect.NAME in _UNIQUE_IDS:
-        fresh = {call.id for call in calls if dialect.takes_id(call.id)} - ids
-        special = any(call.answer_type not in (None, "custom_tool_call_output") for call in calls)
-        same = all(message.dialect == dialect.NAME for message in unit.answers)
-        return len(fresh) == len(calls) and (same or not special)
-    results = [result for message in unit.answers for result in message.results]
-    as_they_came = all(each.dialect == dialect.NAME for each in unit.answers) and all(
-        map(_fits, results)
-    )
-    return as_they_came or dialect.NAME == gemini.NAME or all(call.id for call in calls)
-
-
-def _fits(result: Result) -> bool:
-    return result.call is not None and result.id == result.call.id
+        return len(set(filter(dialect.takes_id, given)) - ids) == len(calls)
+    if dialect.NAME == gemini.NAME:
+        return True
+    if any(each.original.get("function_call") for each in unit.spoken):  # which has no id
+        return len(calls) == 1 and all(
+            each.original.get("role") == "function" for each in unit.answers
+        )
+    # Many providers share these dialects, and some keep a signature in a long id.
+    return len(given - {""}) == len(calls)
 
 
 def _with_usable_id(call: Call, place: str, dialect: Dialect, ids: set[str]) -> Call:
     """A made-up id depends only on the stored row, so a provider's cache keeps matching."""
     usable = dialect.takes_id(call.id) and not (call.id and call.id in ids)
-    final = call._replace(id=call.id if usable else f"call_{place}", answer_type=None)
+    final = call if usable else call._replace(id=f"call_{place}")
     ids.add(final.id)
     return final
 

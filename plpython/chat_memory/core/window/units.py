@@ -85,9 +85,13 @@ _IN_PIECES = (openai_responses.NAME, anthropic.NAME, gemini.NAME)
 def _leads_into(older: Neutral, step: list[Neutral]) -> bool:
     if older.role != "assistant" or older.dialect != step[0].dialect:
         return False
-    return len(step) < limits.UNUSED_MESSAGES and (
-        older.dialect == openai_responses.NAME or older.is_empty or any(each.calls for each in step)
-    )
+    if len(step) >= limits.UNUSED_MESSAGES:
+        return False
+    if older.is_empty or any(each.calls for each in step):
+        return True
+    # An item with an id is refused without the reasoning before it, which may be further back.
+    may_depend = "id" in step[0].original and not step[0].is_empty
+    return older.dialect == openai_responses.NAME and (may_depend or not older.content)
 
 
 def _match(call: Call, waiting: list[_Waiting]) -> _Waiting | None:

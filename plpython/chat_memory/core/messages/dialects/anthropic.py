@@ -1,7 +1,7 @@
 """Anthropic's Messages API, whose calls and results are blocks of a message."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from chat_memory.core.messages.neutral import (
     Attachment,
@@ -80,12 +80,29 @@ def takes_id(call_id: str) -> bool:
 def as_it_came(message: Neutral) -> Json:
     content = message.original["content"]
     if isinstance(content, list):
-        content = [
-            without_nulls(block, "parsed_output")
-            for block in objects(content)
-            if block.get("type") != "text" or string(block.get("text")).strip()
-        ]
+        content = _cleaned(content)
     return {"role": message.role, "content": content}
+
+
+def _cleaned(content: list[object]) -> list[Json]:
+    """Blank text is refused, also within a result."""
+    blocks = [
+        without_nulls(block, "parsed_output")
+        for block in objects([_text(each) if isinstance(each, str) else each for each in content])
+        if block.get("type") != "text" or string(block.get("text")).strip()
+    ]
+    for block in blocks:
+        if block.get("type") == "tool_result" and isinstance(block.get("content"), list):
+            block["content"] = _cleaned(block["content"])
+    return blocks
+
+
+def with_call_ids(sent: Json, ids: Iterator[str]) -> Json:
+    blocks = [
+        {**block, "id": next(ids)} if block.get("type") == "tool_use" else block
+        for block in _listed(sent)
+    ]
+    return {**sent, "content": blocks}
 
 
 def write(message: Neutral) -> list[Json]:

@@ -60,8 +60,13 @@ def read_part(given: Json) -> Part:
     return Opaque(label, string(part.get(label)))
 
 
+def _given_parts(message: Json) -> list[Json]:
+    """Google's earlier SDK takes a string for a part."""
+    return objects([{"text": each} if isinstance(each, str) else each for each in message["parts"]])
+
+
 def read(message: Json) -> Neutral:
-    parts = list(map(read_part, objects(message["parts"])))
+    parts = list(map(read_part, _given_parts(message)))
     return Neutral(role_name(message.get("role") or "user"), parts, message, NAME)
 
 
@@ -84,7 +89,7 @@ def _cleaned(value: Json) -> Json:
 
 
 def as_it_came(message: Neutral) -> Json:
-    parts = map(_cleaned, objects(message.original["parts"]))
+    parts = map(_cleaned, _given_parts(message.original))
     return {
         "role": _role(message),
         "parts": [part for part in parts if part not in ({}, {"text": ""})],

@@ -1,5 +1,6 @@
 """LangChain's messages, stored as `{"type": …, "data": {fields}}` or as the fields alone."""
 
+import re
 from collections.abc import Iterable
 
 from chat_memory.core.messages.neutral import (
@@ -91,7 +92,8 @@ def read(fields: Json, content: list[Part]) -> Neutral:
 
 
 def takes_id(call_id: str) -> bool:
-    return bool(call_id)
+    """LangChain hands an id to any provider as it is."""
+    return bool(re.fullmatch(r"[A-Za-z0-9_-]{1,40}", call_id))
 
 
 def as_it_came(message: Neutral) -> Json:

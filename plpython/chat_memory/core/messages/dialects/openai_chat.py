@@ -1,6 +1,6 @@
 """OpenAI's chat completions, which most other providers take too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from chat_memory.core.messages.neutral import (
     ENVELOPE,
@@ -83,13 +83,31 @@ def takes_id(call_id: str) -> bool:
 def as_it_came(message: Neutral) -> Json:
     given = message.original
     sent = without_nulls(given, ENVELOPE, "annotations", "parsed")
-    if not sent.get("tool_calls"):
+    if calls := objects(sent.get("tool_calls")):
+        sent["tool_calls"] = list(map(_as_asked, calls))
+    else:
         sent.pop("tool_calls", None)
     if audio := field(sent.get("audio")):
         sent["audio"] = {"id": audio.get("id")}
     if given.get("content") in (None, []):
         sent["content"] = None if message.calls else message.text
     return sent
+
+
+def _as_asked(call: Json) -> Json:
+    """Without what the SDK's helpers for parsing and streaming add."""
+    sent = without_nulls(call, "index")
+    if function := field(call.get("function")):
+        sent["function"] = without_nulls(function, "parsed_arguments")
+    return sent
+
+
+def with_call_ids(sent: Json, ids: Iterator[str]) -> Json:
+    calls = objects(sent.get("tool_calls"))
+    if function := field(sent.get("function_call")):
+        calls.append({"type": "function", "function": function})
+    rest = {key: item for key, item in sent.items() if key != "function_call"}
+    return {**rest, "tool_calls": [{**call, "id": next(ids)} for call in calls]} if calls else sent
 
 
 def write(message: Neutral) -> list[Json]:

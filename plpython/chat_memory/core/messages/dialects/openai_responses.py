@@ -1,6 +1,6 @@
 """OpenAI's Responses API and the Agents SDK, whose calls, results and reasoning are items."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from chat_memory.core.messages.neutral import (
     ENVELOPE,
@@ -60,7 +60,7 @@ def read_part(part: Json) -> Part | None:
 
 def read(item: Json, content: list[Part]) -> Neutral:
     kind = string(item.get("type"))
-    call_id = string(item.get("call_id") or item.get("approval_request_id") or item.get("id"))
+    call_id = string(item.get("call_id", item.get("approval_request_id") or item.get("id")))
     if item.get("role") is not None:
         return Neutral(role_name(item["role"]), content, item, NAME)
     part: Part
@@ -100,6 +100,10 @@ def as_it_came(message: Neutral) -> Json:
     if isinstance(item.get("content"), list):
         item["content"] = [without_nulls(part, "parsed") for part in objects(item["content"])]
     return item
+
+
+def with_call_id(item: Json, ids: Iterator[str]) -> Json:
+    return {**item, "call_id": next(ids)} if item.get("type") in _ANSWERED else item
 
 
 def write(message: Neutral) -> list[Json]:

@@ -4,6 +4,7 @@ import re
 
 from chat_memory.core.messages.dialects import openai_chat
 from chat_memory.core.messages.neutral import (
+    Attachment,
     Call,
     Json,
     Neutral,
@@ -35,15 +36,19 @@ def read_part(part: Json) -> Part | None:
             source = part.get(kind) or part.get("data") or part.get("url")
             family = "file" if kind == "document" else kind
             return attachment(family, source, part.get(f"{kind}_mimetype"), part.get("title"))
+        case {"type": "tool-call", "providerExecuted": True}:
+            return Opaque("tool-call", string(part))
         case {"type": "tool-call"}:
             call_id, name = string(part.get("toolCallId")), string(part.get("toolName"))
             return Call(call_id, name, string(part.get("input", part.get("args"))))
         case {"type": "tool-result"}:
             output = part.get("output", part.get("result"))
             failed = string(field(output).get("type")).startswith("error")
-            value = Text(string(field(output).get("value", output)))
             return Result(
-                string(part.get("toolCallId")), [value], string(part.get("toolName")), failed
+                string(part.get("toolCallId")),
+                _output(output),
+                string(part.get("toolName")),
+                failed,
             )
         case {"type": "step-start"}:
             return Opaque("reasoning")
@@ -61,12 +66,27 @@ def read_part(part: Json) -> Part | None:
     return None
 
 
+def _output(output: object) -> list[Text | Attachment]:
+    """What the AI SDK gives as a tool's result."""
+    value = field(output).get("value", output)
+    if field(output).get("type") != "content":
+        return [Text(string(value))]
+    return [
+        attachment(None, source, each.get("mediaType"), each.get("filename"))
+        if (source := each.get("data") or each.get("url"))
+        else Text(string(each.get("text", each)))
+        for each in objects(value)
+    ]
+
+
 def read(message: Json, content: list[Part]) -> Neutral:
     """LlamaIndex may keep the calls, and a result's id, among `additional_kwargs`."""
     role, extra = role_name(message["role"]), {**field(message.get("additional_kwargs")), **message}
     if role == "tool" and not any(isinstance(part, Result) for part in content):
         parts = visible(Text(part.text) if isinstance(part, Opaque) else part for part in content)
         return Neutral(role, [Result(string(extra.get("tool_call_id")), parts)], message)
+    if role == "assistant":  # a result here is of a tool that the provider ran
+        content = [Opaque("tool-result", p.text) if isinstance(p, Result) else p for p in content]
     if role == "assistant" and not any(isinstance(part, Call) for part in content):
         content = [*content, *openai_chat.read_calls(extra)]
     return Neutral(role, content, message)
