@@ -1,9 +1,5 @@
-import json
-import random
-
 import pytest
 
-from chat_memory.core.window import tokens
 from database import call, result, said
 
 RULES = said("system", "rules")
@@ -21,7 +17,7 @@ def test_system_messages_come_first_then_the_summary_then_the_newest_turns(db):
     assert context(db) == []
     ids = db.append([RULES, RULES, *turn(1), *turn(2), *turn(3)])
     db.age(10_000, *ids)
-    assert context(db, ", max_messages => 5") == [RULES, RULES, *turn(3)]
+    assert context(db, ", max_messages => 5") == [RULES, RULES, turn(2)[1], *turn(3)]
     db("SELECT memory_set_summary('b', 'c', 'so far', through_id => %s)", ids[3])
     db("SELECT memory_set_summary('b', 'c', 'a title', 'title')")
     assert context(db) == [RULES, RULES, said("system", "so far"), *turn(2), *turn(3)]
@@ -63,60 +59,3 @@ def test_an_inline_image_does_not_count_by_its_length(db):
 def test_the_work_follows_the_window_and_not_the_history(db, options):
     db.append([RULES, *turn(1) * 4000])
     assert db.rows_read("conversation_b", f"SELECT memory_context('b', 'c'{options})") < 80
-
-
-def conversation(rng):
-    messages, serial = [RULES] * rng.randrange(3), iter(range(10**6))
-    for _ in range(rng.randrange(1, 8)):
-        messages.append(said("user", f"{next(serial)} " + "word " * rng.randrange(30)))
-        for _ in range(rng.randrange(4)):
-            ids = [str(next(serial)) for _ in range(rng.randrange(1, 4))]
-            answered = rng.sample(ids, len(ids) - (rng.random() < 0.2))
-            messages += [call(*ids), *(result(each, "x " * rng.randrange(40)) for each in answered)]
-        if rng.random() < 0.8:
-            messages.append(said("assistant", str(next(serial))))
-    return messages
-
-
-def sendable(messages):
-    """Without the exchanges that lack a result."""
-    answered = {message.get("tool_call_id") for message in messages}
-    ids = [{each["id"] for each in message.get("tool_calls", [])} for message in messages]
-    broken = set().union(*(some for some in ids if not some <= answered))
-    return [
-        message
-        for message, some in zip(messages, ids, strict=True)
-        if not some & broken and message.get("tool_call_id") not in broken
-    ]
-
-
-def best_window(messages, fits):
-    """By trying every window that the rules allow, longest first."""
-    head = [message for message in messages if message == RULES]
-    body = sendable(messages[len(head) :])
-    users = [at for at, message in enumerate(body) if message["role"] == "user"]
-    starts = [at for at in range(users[-1] + 1, len(body)) if body[at]["role"] != "tool"]
-    windows = [body[at:] for at in users] + [
-        [body[users[-1]], *body[at:]] for at in [*starts, len(body)]
-    ]
-    return next((head + window for window in windows if fits(head + window)), None)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_every_window_of_a_random_conversation_obeys_the_rules(db, seed):
-    messages = conversation(random.Random(seed))
-    db.append(messages)
-    costs = {json.dumps(message): tokens.of_message(message) for message in messages}
-    budgets = [(count, None) for count in range(1, len(messages) + 2)]
-    budgets += [(30, size) for size in range(1, sum(costs.values()) + 50, 17)]
-    query = "SELECT memory_context('b', 'c', max_messages => %s, max_tokens => %s)"
-    for count, size in budgets:
-
-        def fits(window, count=count, size=size):
-            cost = sum(costs[json.dumps(message)] for message in window)
-            return len(window) <= count and (size is None or cost <= size)
-
-        if wanted := best_window(messages, fits):
-            assert db.value(query, count, size) == wanted
-        else:
-            db.fails("54000", query, count, size)

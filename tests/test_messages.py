@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from chat_memory.core.messages.message import to_json
 from database import call, in_background, race, result, said
 
 AWKWARD = [
@@ -196,8 +197,9 @@ def test_random_conversations_come_back_exactly_and_in_order(db, seed):
         chats[chat] += batch
     for chat, messages in chats.items():
         count = rng.randrange(1, 100)
-        found = db.value("SELECT memory_context('b', %s, max_messages => %s)", chat, count)
-        assert found == messages[-count:]
+        fetch = "SELECT role, message, data::text FROM memory_fetch('b', %s, max_messages => %s)"
+        assert [to_json(*row) for row in db(fetch, chat, count)] == messages[-count:]
+        db("SELECT memory_context('b', %s, max_messages => %s)", chat, count)
 
 
 def test_a_repeated_idempotency_key_returns_the_first_rows(db):

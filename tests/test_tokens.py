@@ -7,6 +7,7 @@ import llama_index.core
 import pytest
 import tiktoken
 
+from chat_memory.core.messages import dialects
 from chat_memory.core.window import tokens
 from database import call
 
@@ -33,4 +34,5 @@ def test_the_estimate_is_above_a_real_count_but_not_far(kind, encoding, monkeypa
 
 
 def test_tool_calls_count():
-    assert tokens.of_message(call("1", "2")) > tokens.of_message(call("1")) > 20
+    one, two = (tokens.of_message(dialects.read(call(*ids))) for ids in ("1", "12"))
+    assert two > one > 20
