@@ -1,4 +1,4 @@
-"""Writes the chat handle and the blocking client from the async client.
+"""Writes the chat handle, the client of one user and the blocking client from the async client.
 
 With --check it writes nothing, and fails if a generated file is not current.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import textwrap
 import tokenize
+from collections.abc import Callable
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent / "client" / "pg_chat_memory"
@@ -36,6 +37,28 @@ class AsyncChat(Handle["AsyncChatMemory"]):
 
 {methods}
 '''
+USER = '''"""A client bound to one user."""
+
+from typing import TYPE_CHECKING
+from pg_chat_memory._async.chat import AsyncChat
+from pg_chat_memory._handle import UserHandle
+{imports}
+
+if TYPE_CHECKING:
+    from pg_chat_memory._async.client import AsyncChatMemory  # noqa: F401
+
+class AsyncUserMemory(UserHandle["AsyncChatMemory"]):
+    """Acts as one user in each call, so the server refuses the chats of others.
+
+    A call with a chat id covers that whole chat. One without covers the user's own messages.
+    """
+
+    def chat(self, bucket: str, chat_id: Id) -> AsyncChat:
+        """Return an object bound to one chat, which acts as the user too."""
+        return self._memory.chat(bucket, chat_id, self.user_id)
+
+{methods}
+'''
 
 
 def blocking(source: str) -> str:
@@ -50,42 +73,73 @@ def blocking(source: str) -> str:
     return "".join(lines).replace('Handle["Async', 'Handle["')
 
 
-def handle(sources: list[str]) -> str:
-    """The handle gets each public method whose arguments begin with `bucket, chat_id`."""
+def bound_class(
+    template: str, bind: Callable[[ast.AsyncFunctionDef], str | None], sources: list[str]
+) -> str:
+    """`bind` writes the class's version of a public method, or gives None to leave it out."""
     imports, methods = [], []
     for module in map(ast.parse, sources):
         found = [
-            bound(node)
+            method
             for node in ast.walk(module)
             if isinstance(node, ast.AsyncFunctionDef)
             and not node.name.startswith("_")
-            and [each.arg for each in node.args.args[1:3]] == ["bucket", "chat_id"]
+            and (method := bind(node))
         ]
         if found:
             methods += found
             imports += [node for node in module.body if isinstance(node, ast.ImportFrom)]
     lines = {f"from {node.module} import {ast.unparse(n)}" for node in imports for n in node.names}
     body = textwrap.indent("\n".join(methods), "    ")
-    return HANDLE.format(imports="\n".join(sorted(lines)), methods=body)
+    return template.format(imports="\n".join(sorted(lines)), methods=body)
 
 
-def bound(method: ast.AsyncFunctionDef) -> str:
+def required(signature: ast.arguments) -> list[str]:
+    return [each.arg for each in signature.args[: len(signature.args) - len(signature.defaults)]]
+
+
+def of_chat(method: ast.AsyncFunctionDef) -> str | None:
     """The handle supplies `user_id` where it is required. Where it is a filter, it stays one."""
-    signature = method.args
-    required = [
-        each.arg for each in signature.args[: len(signature.args) - len(signature.defaults)]
-    ]
+    if [each.arg for each in method.args.args[1:3]] != ["bucket", "chat_id"]:
+        return None
     supplied = {"bucket": "self.bucket", "chat_id": "self.chat_id"}
-    if "user_id" in required:
+    if "user_id" in required(method.args):
         supplied["user_id"] = "cast(Id, self.user_id)"
+    return forwarded(method, supplied)
+
+
+def of_user(method: ast.AsyncFunctionDef) -> str | None:
+    """The methods that the server holds to one user: they name a user, or a chat of a bucket."""
+    names = {each.arg for each in [*method.args.args, *method.args.kwonlyargs]}
+    needed = required(method.args)
+    if method.name == "act_as" or not ("user_id" in needed or names >= {"bucket", "chat_id"}):
+        return None
+    if "user_id" in needed:
+        user = "self.user_id"
+    elif "chat_id" in needed:
+        user = "DEFAULT"
+    else:
+        user = f"self._filter{'_for_deleting' if 'confirm' in names else ''}(chat_id)"
+    return forwarded(method, {"user_id": user, "all_chats": "DEFAULT"})
+
+
+def forwarded(method: ast.AsyncFunctionDef, supplied: dict[str, str]) -> str:
+    """The method without the arguments in `supplied`. It passes those expressions for them."""
+    signature = method.args
     passed = [supplied.get(each.arg, each.arg) for each in signature.args[1:]]
-    passed += [f"{each.arg}={each.arg}" for each in signature.kwonlyargs]
+    passed += [f"{each.arg}={supplied.get(each.arg, each.arg)}" for each in signature.kwonlyargs]
     passed += [f"**{signature.kwarg.arg}"] if signature.kwarg else []
+    optional = zip(signature.args[len(required(signature)) :], signature.defaults, strict=True)
+    named = zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+    signature.defaults = [default for each, default in optional if each.arg not in supplied]
+    signature.kw_defaults = [default for each, default in named if each.arg not in supplied]
     signature.args = [each for each in signature.args if each.arg not in supplied]
-    if "chat_id" not in required:
-        del signature.defaults[0]
-    doc = re.sub(r"(?<=Defaults: )chat_id=None, ", "", ast.get_docstring(method) or "")
-    doc += "\n" if "\n" in doc else ""
+    signature.kwonlyargs = [each for each in signature.kwonlyargs if each.arg not in supplied]
+    doc, _, defaults = (ast.get_docstring(method) or "").partition("Defaults: ")
+    listed = re.split(r",\s", defaults.removesuffix("."))
+    if kept := [each for each in listed if each and each.partition("=")[0] not in supplied]:
+        doc += textwrap.fill(f"Defaults: {', '.join(kept)}.", 92)
+    doc = doc.strip() + ("\n" if "\n" in doc.strip() else "")
     body = f'"""{doc}"""\nreturn await self._memory.{method.name}({", ".join(passed)})\n'
     returns = f" -> {ast.unparse(method.returns)}" if method.returns else ""
     head = f"async def {method.name}({ast.unparse(signature)}){returns}:\n"
@@ -100,14 +154,15 @@ def tidied(path: Path, source: str) -> str:
 
 
 def generated() -> dict[Path, str]:
-    chat = PACKAGE / "_async" / "chat.py"
-    written = sorted(set(chat.parent.glob("*.py")) - {chat, chat.with_name("__init__.py")})
-    sources = {path.name: path.read_text("utf-8") for path in written}
-    sources[chat.name] = handle(list(sources.values()))
-    files = {
-        chat: NOTICE.format("the other files of this folder") + sources[chat.name],
-        PACKAGE / "_blocking" / "__init__.py": NOTICE.format("_async"),
-    }
+    folder = PACKAGE / "_async"
+    bound = {"chat.py": (HANDLE, of_chat), "user_client.py": (USER, of_user)}
+    paths = sorted(path for path in folder.glob("*.py") if path.name not in (*bound, "__init__.py"))
+    sources = {path.name: path.read_text("utf-8") for path in paths}
+    written = list(sources.values())
+    files = {PACKAGE / "_blocking" / "__init__.py": NOTICE.format("_async")}
+    for name, (template, bind) in bound.items():
+        sources[name] = bound_class(template, bind, written)
+        files[folder / name] = NOTICE.format("the other files of this folder") + sources[name]
     for name, source in sources.items():
         files[PACKAGE / "_blocking" / name] = NOTICE.format(f"_async/{name}") + blocking(source)
     return {path: tidied(path, source) for path, source in files.items()}

@@ -15,11 +15,19 @@ from unittest.mock import create_autospec
 import pytest
 
 from database import said
-from pg_chat_memory import AsyncChat, AsyncChatMemory, Chat, ChatMemory, TableMapping
+from pg_chat_memory import (
+    AsyncChat,
+    AsyncChatMemory,
+    AsyncUserMemory,
+    Chat,
+    ChatMemory,
+    TableMapping,
+    UserMemory,
+)
 from pg_chat_memory._arguments import DEFAULT
 from pg_chat_memory._concurrency import AsyncLock
 
-CLASSES = [ChatMemory, AsyncChatMemory, Chat, AsyncChat]
+CLASSES = [ChatMemory, AsyncChatMemory, Chat, AsyncChat, UserMemory, AsyncUserMemory]
 
 
 def methods(kind):
@@ -55,7 +63,7 @@ def test_docstrings_give_the_defaults_that_the_catalog_has(ready, kind):
 
 def test_each_method_passes_on_each_of_its_arguments_under_its_own_name():
     for name, method in methods(AsyncChatMemory).items():
-        if name in ("chat", "close", "summarize"):
+        if name in ("as_user", "chat", "close", "summarize"):
             continue
         (call,) = [
             node
@@ -79,11 +87,14 @@ def test_help_shows_each_method_with_its_arguments_and_docstring(kind):
     assert "max_age_hours=24" in page
 
 
-@pytest.mark.parametrize("blocking, awaited", [(ChatMemory, AsyncChatMemory), (Chat, AsyncChat)])
+@pytest.mark.parametrize(
+    "blocking, awaited",
+    [(ChatMemory, AsyncChatMemory), (Chat, AsyncChat), (UserMemory, AsyncUserMemory)],
+)
 def test_only_the_async_methods_are_coroutine_functions(blocking, awaited):
     assert methods(blocking).keys() == methods(awaited).keys()
     for name, method in methods(awaited).items():
-        assert inspect.iscoroutinefunction(method) == (name != "chat")
+        assert inspect.iscoroutinefunction(method) == (name not in ("as_user", "chat"))
         assert not inspect.iscoroutinefunction(getattr(blocking, name))
 
 
@@ -92,7 +103,7 @@ def test_an_autospec_can_be_called_and_checks_its_arguments(kind):
     mock = create_autospec(kind, instance=True)
     mock.fetch.return_value = ["row"]
     outcome = mock.fetch("x", max_messages=1)
-    awaited = kind in (AsyncChatMemory, AsyncChat)
+    awaited = kind in (AsyncChatMemory, AsyncChat, AsyncUserMemory)
     assert (asyncio.run(outcome) if awaited else outcome) == ["row"]
     mock.fetch.assert_called_once_with("x", max_messages=1)
     with pytest.raises(TypeError):

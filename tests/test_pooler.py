@@ -11,7 +11,7 @@ from psycopg.conninfo import make_conninfo
 from psycopg_pool import ConnectionPool
 
 from database import unique, wait_for
-from pg_chat_memory import ChatMemory, KeyUnavailable, NotSetUp
+from pg_chat_memory import ChatMemory, KeyUnavailable, NotAllowed, NotSetUp
 from scripts.server import as_account, hand_over
 
 
@@ -70,3 +70,14 @@ def test_the_next_client_does_not_get_unlocked_keys(db, pooler):
         assert holder.text("b", "c") == "User: private"
         with pytest.raises(NotSetUp, match="pooler"):
             holder.reencrypt("b")
+
+
+def test_a_bound_client_acts_as_its_user_and_the_next_client_does_not(db, pooler):
+    keys = db.key_file.read_text()
+    db.key_file.unlink()
+    with ChatMemory(pooler, keys=keys) as one, ChatMemory(pooler, keys=keys) as next_client:
+        for number in range(1, 8):
+            one.as_user("ann").insert("b", "c", "private")
+            assert len(next_client.fetch("b", all_chats=True)) == number
+            with pytest.raises(NotAllowed):
+                next_client.as_user("bob").fetch("b", "c")

@@ -3,8 +3,10 @@
 from pg_chat_memory._arguments import Id, TableMapping
 from pg_chat_memory._async.chat import AsyncChat
 from pg_chat_memory._async.client import AsyncChatMemory
+from pg_chat_memory._async.user_client import AsyncUserMemory
 from pg_chat_memory._blocking.chat import Chat
 from pg_chat_memory._blocking.client import ChatMemory
+from pg_chat_memory._blocking.user_client import UserMemory
 from pg_chat_memory.errors import (
     ChatMemoryError,
     ColumnNotFound,
@@ -38,6 +40,7 @@ from pg_chat_memory.results import (
 __all__ = [
     "AsyncChat",
     "AsyncChatMemory",
+    "AsyncUserMemory",
     "Bucket",
     "Chat",
     "ChatEntry",
@@ -66,5 +69,6 @@ __all__ = [
     "TableMapping",
     "TooLarge",
     "Turn",
+    "UserMemory",
     "Verification",
 ]

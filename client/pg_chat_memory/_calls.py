@@ -45,7 +45,7 @@ def _texts(values: Iterable[object]) -> list[str | None]:
     return list(map(_as_text, values))
 
 
-def _id(value: object) -> str:
+def id_text(value: object) -> str:
     if not isinstance(value, (str, int, UUID)):
         raise InvalidArgument(
             f"an id must be text, an integer or a UUID, not {type(value).__name__}"
@@ -59,7 +59,7 @@ def _array(numbers: Iterable[float]) -> str:
 
 # Text is sent untyped, and so takes the type of the argument.
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
-    **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), _id),
+    **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), id_text),
     **dict.fromkeys(("messages", "metadata", "role_map", "keys"), to_json),
     "where_equals": lambda value: to_json(value, str),
     **dict.fromkeys(("params", "role_path", "content_path", "ids"), _texts),
@@ -93,10 +93,26 @@ def call(schema: str | None, function: str, arguments: Mapping[str, Any]) -> Cal
 
 @lru_cache(maxsize=256)
 def _statement(schema: str | None, function: str, names: tuple[str, ...]) -> bytes:
-    path = (*([schema] if schema else []), f"memory_{function}")
     arguments = [
         sql.SQL("{} => ${}").format(sql.Identifier(name), sql.SQL(str(number)))
         for number, name in enumerate(names, 1)
     ]
     form = sql.SQL("CALL {}({})" if function in _PROCEDURES else "SELECT * FROM {}({})")
-    return form.format(sql.Identifier(*path), sql.SQL(", ").join(arguments)).as_bytes()
+    return form.format(_name(schema, function), sql.SQL(", ").join(arguments)).as_bytes()
+
+
+def _name(schema: str | None, function: str) -> sql.Identifier:
+    return sql.Identifier(*([schema] if schema else []), f"memory_{function}")
+
+
+def start_acting(schema: str | None, user_id: str) -> Call:
+    """Its first column is the user that the transaction acted as before, if any."""
+    form = sql.SQL(
+        "SELECT before, {}($1) FROM pg_catalog.current_setting('chat_memory.acting', true) before"
+    )
+    values = call(schema, "act_as", {"user_id": user_id}).values
+    return Call(form.format(_name(schema, "act_as")).as_bytes(), values, False)
+
+
+# memory_act_as keeps its user in this setting, and no function of the extension clears it.
+STOP_ACTING = Call(b"SELECT pg_catalog.set_config('chat_memory.acting', '', true)", [], False)

@@ -38,12 +38,13 @@ class AsyncBase:
         on_notice: gets the server's notices, such as the progress of `import_`.
         """
         self._connections = AsyncConnections(source, schema, keys, on_notice)
+        self._acting: str | None = None
         self._embed = embed
         self._on_load = on_load
 
     async def _all(self, kind: type[Row], function: str, /, **arguments: object) -> list[Row]:
         """Fields are filled by column name. A column that a later release adds is left out."""
-        columns, rows = await self._connections.result(function, arguments)
+        columns, rows = await self._connections.result(function, arguments, self._acting)
         fields = [map(itemgetter(columns.index(name)), rows) for name in kind._fields]
         return list(map(kind._make, zip(*fields, strict=True)))
 
@@ -53,7 +54,7 @@ class AsyncBase:
 
     async def _value(self, kind: type[Value], function: str, /, **arguments: object) -> Value:
         """A function's one value, or a procedure's last notice. `kind` is for type checkers."""
-        _, rows = await self._connections.result(function, arguments)
+        _, rows = await self._connections.result(function, arguments, self._acting)
         return cast(Value, rows[-1][0] if rows else "")
 
     async def _attempt(self, work: Callable[[Self], bool | Awaitable[bool]]) -> bool:
@@ -67,4 +68,4 @@ class AsyncBase:
         return await self._connections.attempt(on)
 
     async def _do(self, function: str, /, **arguments: object) -> None:
-        await self._connections.result(function, arguments)
+        await self._connections.result(function, arguments, self._acting)

@@ -78,8 +78,7 @@ class AsyncChat(Handle["AsyncChatMemory"]):
     ) -> int:
         """Delete the oldest messages, and return how many. Needs `confirm=True`.
 
-        Defaults: user_id=None, role=None, all_chats=False, max_messages=5,
-        confirm=False.
+        Defaults: user_id=None, role=None, all_chats=False, max_messages=5, confirm=False.
         """
         return await self._memory.delete_oldest(
             self.bucket,
@@ -102,8 +101,7 @@ class AsyncChat(Handle["AsyncChatMemory"]):
     ) -> int:
         """Delete messages by age, and return how many. Needs `confirm=True`.
 
-        Defaults: user_id=None, role=None, all_chats=False, older_than_hours=168,
-        confirm=False.
+        Defaults: user_id=None, role=None, all_chats=False, older_than_hours=168, confirm=False.
         """
         return await self._memory.delete(
             self.bucket,
@@ -193,8 +191,8 @@ class AsyncChat(Handle["AsyncChatMemory"]):
     ) -> list[Message]:
         """Return the newest messages, oldest first. `max_age_hours=0` lifts the age limit.
 
-        Defaults: user_id=None, role=None, all_chats=False, max_messages=10,
-        max_age_hours=24, oldest=False, before_id=None.
+        Defaults: user_id=None, role=None, all_chats=False, max_messages=10, max_age_hours=24,
+        oldest=False, before_id=None.
         """
         return await self._memory.fetch(
             self.bucket,
@@ -226,9 +224,9 @@ class AsyncChat(Handle["AsyncChatMemory"]):
     ) -> str:
         """Return the messages that `fetch` would, as one transcript.
 
-        Defaults: user_id=None, role=None, all_chats=False, max_messages=10,
-        max_age_hours=24, oldest=False, include_id=False, include_chat_id=False,
-        include_user_id=False, include_time=False, include_role=True, include_message=True.
+        Defaults: user_id=None, role=None, all_chats=False, max_messages=10, max_age_hours=24,
+        oldest=False, include_id=False, include_chat_id=False, include_user_id=False,
+        include_time=False, include_role=True, include_message=True.
         """
         return await self._memory.text(
             self.bucket,

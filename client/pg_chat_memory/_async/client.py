@@ -1,5 +1,6 @@
 """The client, put together from the methods of each subject."""
 
+from copy import copy
 from typing import Self
 
 from pg_chat_memory._arguments import Id
@@ -15,8 +16,11 @@ from pg_chat_memory._async.messages import AsyncMessages
 from pg_chat_memory._async.search import AsyncSearch
 from pg_chat_memory._async.summarizing import AsyncSummarizing
 from pg_chat_memory._async.tables import AsyncTables
+from pg_chat_memory._async.user_client import AsyncUserMemory
 from pg_chat_memory._async.users import AsyncUsers
 from pg_chat_memory._async.values import AsyncValues
+from pg_chat_memory._calls import id_text
+from pg_chat_memory.errors import NotAllowed
 
 
 class AsyncChatMemory(
@@ -38,6 +42,14 @@ class AsyncChatMemory(
 
     An argument that is left at DEFAULT is not sent, and takes its default from SQL.
     """
+
+    def as_user(self, user_id: Id) -> AsyncUserMemory:
+        """Return a client that acts as this user in each call, on the same connection or pool."""
+        acting = copy(self)
+        acting._acting = id_text(user_id)
+        if self._acting not in (None, acting._acting):
+            raise NotAllowed("this client already acts as another user")
+        return AsyncUserMemory(acting, user_id)
 
     def chat(self, bucket: str, chat_id: Id, user_id: Id | None = None) -> AsyncChat:
         """Return an object bound to one chat. Storing messages through it needs `user_id`."""

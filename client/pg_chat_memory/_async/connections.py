@@ -10,7 +10,7 @@ from psycopg import AsyncConnection, AsyncRawCursor
 from psycopg.pq import TransactionStatus
 from psycopg.rows import scalar_row, tuple_row
 
-from pg_chat_memory._calls import Call, call
+from pg_chat_memory._calls import STOP_ACTING, Call, call, start_acting
 from pg_chat_memory._concurrency import AsyncLock, async_accepts_pool, async_resolve
 from pg_chat_memory._driver import checked_dsn, is_alive, typed_error
 from pg_chat_memory.errors import NotSetUp
@@ -57,11 +57,13 @@ class AsyncConnections:
         if self._dsn is not None and self._connection is not None and self._pid == os.getpid():
             await self._connection.close()
 
-    async def result(self, function: str, arguments: Mapping[str, Any]) -> Result:
-        """The function's rows or, for a procedure, its notices."""
+    async def result(
+        self, function: str, arguments: Mapping[str, Any], acting: str | None
+    ) -> Result:
+        """The function's rows or, for a procedure, its notices. `acting` is a user to act as."""
         wanted = call(self._schema, function, arguments)
-        run = self._with_keys if self._pool is None else self._on_lent
-        return await self._connected(lambda connection: run(connection, wanted))
+        run = self._in_transaction if self._pool is None else self._on_lent
+        return await self._connected(lambda connection: run(connection, wanted, acting))
 
     async def attempt(self, work: Callable[[Self], bool | Awaitable[bool]]) -> bool:
         """Run `work` in one transaction, or savepoint, which is undone unless it returns True.
@@ -111,41 +113,63 @@ class AsyncConnections:
                 )
             return await async_resolve(work(self._connection))
 
-    async def _on_lent(self, connection: AsyncConnection[Any], wanted: Call) -> Result:
+    async def _on_lent(
+        self, connection: AsyncConnection[Any], wanted: Call, acting: str | None
+    ) -> Result:
         """The pool commits when it gets the connection back, but a procedure commits itself."""
         if connection.autocommit or not wanted.is_procedure:
-            return await self._with_keys(connection, wanted)
+            return await self._in_transaction(connection, wanted, acting)
         await connection.set_autocommit(True)
         try:
-            return await self._with_keys(connection, wanted)
+            return await self._in_transaction(connection, wanted, acting)
         finally:
             if not connection.closed:
                 await connection.set_autocommit(False)
 
-    async def _with_keys(self, connection: AsyncConnection[Any], wanted: Call) -> Result:
+    async def _in_transaction(
+        self, connection: AsyncConnection[Any], wanted: Call, acting: str | None
+    ) -> Result:
+        """Keys and acting last for a transaction, so they and the call must share one."""
         if connection not in self._behind_pooler:
             # A pooler makes up the process id that it announces. Behind one nothing is prepared,
             # since the next transaction may get another backend.
             cursor = AsyncRawCursor(connection, row_factory=scalar_row)
             await cursor.execute("SELECT pg_catalog.pg_backend_pid()", prepare=False)
             self._behind_pooler[connection] = await cursor.fetchone() != connection.info.backend_pid
-        if self._keys is None:
+        if self._keys is None and acting is None:
             return await self._execute(connection, wanted)
         if (
             not connection.autocommit
             or connection.info.transaction_status != TransactionStatus.IDLE
         ):
-            return await self._unlocked(connection, wanted, "transaction")
-        if wanted.is_procedure:
+            return await self._in_callers_transaction(connection, wanted, acting)
+        if wanted.is_procedure and acting is None:
             return await self._unlocked_across_commits(connection, wanted)
         async with connection.transaction():
+            if acting is not None:
+                await self._execute(connection, start_acting(self._schema, acting))
             return await self._unlocked(connection, wanted, "transaction")
+
+    async def _in_callers_transaction(
+        self, connection: AsyncConnection[Any], wanted: Call, acting: str | None
+    ) -> Result:
+        """The transaction goes on as it was: acting as nobody, or as the user it had chosen."""
+        if acting is None:
+            return await self._unlocked(connection, wanted, "transaction")
+        before, _ = (await self._execute(connection, start_acting(self._schema, acting))).rows[0]
+        try:
+            return await self._unlocked(connection, wanted, "transaction")
+        finally:
+            # After an error in the server, the rollback that must follow ends the acting.
+            if not before and connection.info.transaction_status == TransactionStatus.INTRANS:
+                await self._execute(connection, STOP_ACTING)
 
     def _unlock(self, keys: object, scope: str) -> Call:
         return call(self._schema, "unlock", {"keys": keys, "scope": scope})
 
     async def _unlocked(self, connection: AsyncConnection[Any], wanted: Call, scope: str) -> Result:
-        await self._execute(connection, self._unlock(self._keys, scope))
+        if self._keys is not None:
+            await self._execute(connection, self._unlock(self._keys, scope))
         return await self._execute(connection, wanted)
 
     async def _unlocked_across_commits(

@@ -39,12 +39,13 @@ class Base:
         on_notice: gets the server's notices, such as the progress of `import_`.
         """
         self._connections = Connections(source, schema, keys, on_notice)
+        self._acting: str | None = None
         self._embed = embed
         self._on_load = on_load
 
     def _all(self, kind: type[Row], function: str, /, **arguments: object) -> list[Row]:
         """Fields are filled by column name. A column that a later release adds is left out."""
-        columns, rows = self._connections.result(function, arguments)
+        columns, rows = self._connections.result(function, arguments, self._acting)
         fields = [map(itemgetter(columns.index(name)), rows) for name in kind._fields]
         return list(map(kind._make, zip(*fields, strict=True)))
 
@@ -54,7 +55,7 @@ class Base:
 
     def _value(self, kind: type[Value], function: str, /, **arguments: object) -> Value:
         """A function's one value, or a procedure's last notice. `kind` is for type checkers."""
-        _, rows = self._connections.result(function, arguments)
+        _, rows = self._connections.result(function, arguments, self._acting)
         return cast(Value, rows[-1][0] if rows else "")
 
     def _attempt(self, work: Callable[[Self], bool | Awaitable[bool]]) -> bool:
@@ -68,4 +69,4 @@ class Base:
         return self._connections.attempt(on)
 
     def _do(self, function: str, /, **arguments: object) -> None:
-        self._connections.result(function, arguments)
+        self._connections.result(function, arguments, self._acting)

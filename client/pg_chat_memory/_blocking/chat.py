@@ -76,8 +76,7 @@ class Chat(Handle["ChatMemory"]):
     ) -> int:
         """Delete the oldest messages, and return how many. Needs `confirm=True`.
 
-        Defaults: user_id=None, role=None, all_chats=False, max_messages=5,
-        confirm=False.
+        Defaults: user_id=None, role=None, all_chats=False, max_messages=5, confirm=False.
         """
         return self._memory.delete_oldest(
             self.bucket,
@@ -100,8 +99,7 @@ class Chat(Handle["ChatMemory"]):
     ) -> int:
         """Delete messages by age, and return how many. Needs `confirm=True`.
 
-        Defaults: user_id=None, role=None, all_chats=False, older_than_hours=168,
-        confirm=False.
+        Defaults: user_id=None, role=None, all_chats=False, older_than_hours=168, confirm=False.
         """
         return self._memory.delete(
             self.bucket,
@@ -189,8 +187,8 @@ class Chat(Handle["ChatMemory"]):
     ) -> list[Message]:
         """Return the newest messages, oldest first. `max_age_hours=0` lifts the age limit.
 
-        Defaults: user_id=None, role=None, all_chats=False, max_messages=10,
-        max_age_hours=24, oldest=False, before_id=None.
+        Defaults: user_id=None, role=None, all_chats=False, max_messages=10, max_age_hours=24,
+        oldest=False, before_id=None.
         """
         return self._memory.fetch(
             self.bucket,
@@ -222,9 +220,9 @@ class Chat(Handle["ChatMemory"]):
     ) -> str:
         """Return the messages that `fetch` would, as one transcript.
 
-        Defaults: user_id=None, role=None, all_chats=False, max_messages=10,
-        max_age_hours=24, oldest=False, include_id=False, include_chat_id=False,
-        include_user_id=False, include_time=False, include_role=True, include_message=True.
+        Defaults: user_id=None, role=None, all_chats=False, max_messages=10, max_age_hours=24,
+        oldest=False, include_id=False, include_chat_id=False, include_user_id=False,
+        include_time=False, include_role=True, include_message=True.
         """
         return self._memory.text(
             self.bucket,

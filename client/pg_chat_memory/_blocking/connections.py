@@ -11,7 +11,7 @@ from psycopg import Connection, RawCursor
 from psycopg.pq import TransactionStatus
 from psycopg.rows import scalar_row, tuple_row
 
-from pg_chat_memory._calls import Call, call
+from pg_chat_memory._calls import STOP_ACTING, Call, call, start_acting
 from pg_chat_memory._concurrency import Lock, accepts_pool, resolve
 from pg_chat_memory._driver import checked_dsn, is_alive, typed_error
 from pg_chat_memory.errors import NotSetUp
@@ -58,11 +58,11 @@ class Connections:
         if self._dsn is not None and self._connection is not None and self._pid == os.getpid():
             self._connection.close()
 
-    def result(self, function: str, arguments: Mapping[str, Any]) -> Result:
-        """The function's rows or, for a procedure, its notices."""
+    def result(self, function: str, arguments: Mapping[str, Any], acting: str | None) -> Result:
+        """The function's rows or, for a procedure, its notices. `acting` is a user to act as."""
         wanted = call(self._schema, function, arguments)
-        run = self._with_keys if self._pool is None else self._on_lent
-        return self._connected(lambda connection: run(connection, wanted))
+        run = self._in_transaction if self._pool is None else self._on_lent
+        return self._connected(lambda connection: run(connection, wanted, acting))
 
     def attempt(self, work: Callable[[Self], bool | Awaitable[bool]]) -> bool:
         """Run `work` in one transaction, or savepoint, which is undone unless it returns True.
@@ -110,41 +110,61 @@ class Connections:
                 )
             return resolve(work(self._connection))
 
-    def _on_lent(self, connection: Connection[Any], wanted: Call) -> Result:
+    def _on_lent(self, connection: Connection[Any], wanted: Call, acting: str | None) -> Result:
         """The pool commits when it gets the connection back, but a procedure commits itself."""
         if connection.autocommit or not wanted.is_procedure:
-            return self._with_keys(connection, wanted)
+            return self._in_transaction(connection, wanted, acting)
         connection.set_autocommit(True)
         try:
-            return self._with_keys(connection, wanted)
+            return self._in_transaction(connection, wanted, acting)
         finally:
             if not connection.closed:
                 connection.set_autocommit(False)
 
-    def _with_keys(self, connection: Connection[Any], wanted: Call) -> Result:
+    def _in_transaction(
+        self, connection: Connection[Any], wanted: Call, acting: str | None
+    ) -> Result:
+        """Keys and acting last for a transaction, so they and the call must share one."""
         if connection not in self._behind_pooler:
             # A pooler makes up the process id that it announces. Behind one nothing is prepared,
             # since the next transaction may get another backend.
             cursor = RawCursor(connection, row_factory=scalar_row)
             cursor.execute("SELECT pg_catalog.pg_backend_pid()", prepare=False)
             self._behind_pooler[connection] = cursor.fetchone() != connection.info.backend_pid
-        if self._keys is None:
+        if self._keys is None and acting is None:
             return self._execute(connection, wanted)
         if (
             not connection.autocommit
             or connection.info.transaction_status != TransactionStatus.IDLE
         ):
-            return self._unlocked(connection, wanted, "transaction")
-        if wanted.is_procedure:
+            return self._in_callers_transaction(connection, wanted, acting)
+        if wanted.is_procedure and acting is None:
             return self._unlocked_across_commits(connection, wanted)
         with connection.transaction():
+            if acting is not None:
+                self._execute(connection, start_acting(self._schema, acting))
             return self._unlocked(connection, wanted, "transaction")
+
+    def _in_callers_transaction(
+        self, connection: Connection[Any], wanted: Call, acting: str | None
+    ) -> Result:
+        """The transaction goes on as it was: acting as nobody, or as the user it had chosen."""
+        if acting is None:
+            return self._unlocked(connection, wanted, "transaction")
+        before, _ = (self._execute(connection, start_acting(self._schema, acting))).rows[0]
+        try:
+            return self._unlocked(connection, wanted, "transaction")
+        finally:
+            # After an error in the server, the rollback that must follow ends the acting.
+            if not before and connection.info.transaction_status == TransactionStatus.INTRANS:
+                self._execute(connection, STOP_ACTING)
 
     def _unlock(self, keys: object, scope: str) -> Call:
         return call(self._schema, "unlock", {"keys": keys, "scope": scope})
 
     def _unlocked(self, connection: Connection[Any], wanted: Call, scope: str) -> Result:
-        self._execute(connection, self._unlock(self._keys, scope))
+        if self._keys is not None:
+            self._execute(connection, self._unlock(self._keys, scope))
         return self._execute(connection, wanted)
 
     def _unlocked_across_commits(self, connection: Connection[Any], wanted: Call) -> Result:
