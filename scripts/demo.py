@@ -1,6 +1,6 @@
 """`make demo`: a conversation goes into a throwaway PostgreSQL as ciphertext, and comes back.
 
-Then a user is erased, even from an older backup.
+It is searched. Then a user is erased, even from an older backup.
 """
 
 import json
@@ -46,15 +46,20 @@ def tour(server: Server) -> None:
         )
         show("3. memory_text('support', 'chat-1') returns:", chat.text())
         show("4. memory_context gives a model its messages:", *map(json.dumps, chat.context()))
+        hits = memory.as_user("user-1").search("support", "arriving")
+        show(
+            "5. memory_search finds 'arriving' in the encrypted messages:",
+            *(f"{hit.chat_id}, {hit.role}: {hit.snippet}" for hit in hits),
+        )
 
         memory.activate_key(memory.create_key())
-        show("5. After a new key, CALL memory_reencrypt('support'):", memory.reencrypt("support"))
+        show("6. After a new key, CALL memory_reencrypt('support'):", memory.reencrypt("support"))
 
         connection.execute(f"UPDATE {table} SET role = 'system' WHERE id = %s", [last.id])
         try:
             chat.fetch()
         except DecryptionError as error:
-            show("6. A message that was given another role is refused:", error.message)
+            show("7. A message that was given another role is refused:", error.message)
 
 
 def read(memory: ChatMemory, user: str) -> str:
@@ -78,7 +83,7 @@ def erasure(server: Server) -> None:
         live.insert("clinic", "chat-2", "Bob", "See you on Monday.")
         server.run("pg_dump", "--format=custom", "--file=old.dump", "live")
         show(
-            "7. After memory_store_user_keys, each user has a random key. We back up:",
+            "8. After memory_store_user_keys, each user has a random key. We back up:",
             read(live, "Ann"),
             read(live, "Bob"),
         )
@@ -92,7 +97,7 @@ def erasure(server: Server) -> None:
         del secrets[old]
         key_file.write_text(json.dumps(secrets))
         show(
-            f"8. We forget Ann, rotate, export the user keys, retire {old} and remove its secret:",
+            f"9. We forget Ann, rotate, export the user keys, retire {old} and remove its secret:",
             report,
         )
 
@@ -100,14 +105,14 @@ def erasure(server: Server) -> None:
     server.run("pg_restore", "--dbname=restored", "old.dump")
     with ChatMemory(server.dsn("restored")) as restored:
         show(
-            "9. Restored, the old backup opens for nobody:",
+            "10. Restored, the old backup opens for nobody:",
             read(restored, "Ann"),
             read(restored, "Bob"),
         )
         restored.activate_key(*secrets)
         restored.import_user_keys("clinic", export)
         show(
-            "10. After memory_import_user_keys, Bob is back and Ann is not:",
+            "11. After memory_import_user_keys, Bob is back and Ann is not:",
             read(restored, "Ann"),
             read(restored, "Bob"),
         )

@@ -106,12 +106,13 @@ def test_the_demo_shows_ciphertext_and_the_conversation():
     shown, _ = launch("scripts.demo").communicate()
     assert "enc:v1:k1:" in shown
     assert "User: Where is my order 4711?" in shown
+    assert "chat-1, assistant: It is on its way, and arrives on Friday." in shown
 
 
 def test_the_demo_erases_a_user_from_an_older_backup():
     shown, _ = launch("scripts.demo").communicate()
     backed_up, restored, imported = (
-        shown.split(f"\n{step}. ")[1].split("\n\n")[0] for step in (7, 9, 10)
+        shown.split(f"\n{step}. ")[1].split("\n\n")[0] for step in (8, 10, 11)
     )
     ann, bob = "Ann: ['My knee hurts.']", "Bob: ['See you on Monday.']"
     assert ann in backed_up
