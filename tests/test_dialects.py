@@ -359,3 +359,15 @@ def test_rows_that_the_first_release_stored_are_read_in_their_dialect(ready):
         assert prompt(ready, "langchain", chat=chat)["messages"] == [
             each.model_dump() for each in turn
         ]
+
+
+def test_a_message_of_pydantic_ai_is_refused_and_not_taken_for_geminis(db):
+    own = {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": "Hello"}]}
+    db.fails("CM001", "SELECT memory_append('b', 'c', 'u', %s)", json.dumps(own))
+
+
+def test_anthropic_gets_only_the_four_newest_cache_marks(db):
+    marked = {"type": "text", "text": "hi", "cache_control": {"type": "ephemeral"}}
+    db.append([said("user", [marked])] * 6)
+    sent = prompt(db, "anthropic")["messages"]
+    assert ["cache_control" in each["content"][0] for each in sent] == [False] * 2 + [True] * 4

@@ -97,7 +97,9 @@ def read(message: Json) -> Neutral:
     if fields and (message.get("role") is None or message["type"] in ("chat", "generic")):
         return _as_langchain(fields)._replace(wrapper=message)
     parts = message.get("parts")
-    untyped = isinstance(parts, list) and not any("type" in part for part in objects(parts))
+    untyped = isinstance(parts, list) and not any(
+        "type" in part or "part_kind" in part for part in objects(parts)
+    )
     if untyped and message.get("content") is None:
         return gemini.read(message)
     if message.get("role") is None:

@@ -24,6 +24,7 @@ from chat_memory.core.messages.neutral import (
 NAME = "anthropic"
 _IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 _RUN_BY_THE_PROVIDER = ("server_tool_use", "mcp_tool_use", "container_upload", "compaction")
+_CACHE_MARKS = 4
 # Some hosts of these models refuse a request that opens on the assistant.
 OPENER = "(The conversation continues.)"
 
@@ -166,11 +167,18 @@ def join_answers(answers: list[Json]) -> list[Json]:
     return [{"role": "user", "content": blocks}]
 
 
+def _drop_older_cache_marks(blocks: list[Json]) -> None:
+    """An application that marks each new message would soon pass the provider's limit."""
+    for block in [each for each in blocks if "cache_control" in each][:-_CACHE_MARKS]:
+        del block["cache_control"]
+
+
 def request(messages: list[Json]) -> Json:
     system = [block for each in messages if each["role"] == "system" for block in _listed(each)]
     spoken = [each for each in messages if each["role"] != "system"]
     if spoken and spoken[0]["role"] != "user":
         spoken.insert(0, {"role": "user", "content": OPENER})
+    _drop_older_cache_marks([*system, *(block for each in spoken for block in _listed(each))])
     if all(block.keys() == {"type", "text"} for block in system):
         text = "\n\n".join(block["text"] for block in system)
         return {**({"system": text} if text else {}), "messages": spoken}
