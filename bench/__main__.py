@@ -1,8 +1,9 @@
 """`make bench`: every measurement, in one run, on a throwaway server over loopback."""
 
 import argparse
+from pathlib import Path
 
-from bench import bulk, calls, chart, floor, load, peers, scale, user_keys
+from bench import bulk, calls, chart, floor, load, locomo, peers, scale, search, user_keys
 from bench.measure import HEADER, Result
 from bench.stage import Stage
 from scripts.server import Server, workspace
@@ -13,6 +14,7 @@ PARTS = {
     "agents": peers.agents_sdk,
     "langchain": peers.langchain_postgres,
     "recall": calls.recall,
+    "search": search.speed,
     "batches": bulk.batches,
     "imports": bulk.imports,
     "user-keys": user_keys.calls,
@@ -27,6 +29,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--size", type=float, default=1, help="scales rounds and data, as in 0.1")
     parser.add_argument("--chart", metavar="FILE", help="also draw the ratios, as SVG or PNG")
+    parser.add_argument("--locomo", type=Path, help="only score search, on this locomo10.json")
     options = parser.parse_args()
     settings = {"shared_buffers": "512MB", "max_wal_size": "4GB"}
     with (
@@ -36,6 +39,9 @@ def main() -> None:
         server.set_up()
         print(server.run("postgres", "--version"), end="")
         stage = Stage(server, options.size)
+        if options.locomo:
+            locomo.report(stage, options.locomo)
+            return
         results: list[Result] = []
         for name in options.only:
             print(f"Measuring: {name}", flush=True)

@@ -14,7 +14,7 @@ ON_A_BUCKET = {
     "text": ("read", "'c'"),
     "search": ("read", "'private', 'c'"),
     "context": ("read", "'c'"),
-    "prompt": ("read", "'c', 'anthropic', 1000"),
+    "prompt": ("read", "'c', 'anthropic', 1000, recall_tokens => 200"),
     "chats": ("read", "'u'"),
     "list_chats": ("read", "'u'"),
     "summary": ("read", "'c'"),

@@ -14,14 +14,14 @@ COMMENT ON FUNCTION @extschema@.memory_context IS
 
 CREATE OR REPLACE FUNCTION @extschema@.memory_prompt(
     bucket text, chat_id text, format text = 'openai-chat', max_tokens integer = NULL,
-    max_messages integer = NULL, user_id text = NULL
+    max_messages integer = NULL, user_id text = NULL, recall_tokens integer = 0, question text = NULL
 ) RETURNS json @python@ @by_index@
 AS $$
 if "chat_memory @version@" not in GD:
     plpy.execute("SELECT chat_memory.load()")
 return GD["chat_memory @version@"](
     "context.prompt", bucket=bucket, chat_id=chat_id, format=format, max_tokens=max_tokens,
-    max_messages=max_messages, user_id=user_id)
+    max_messages=max_messages, user_id=user_id, recall_tokens=recall_tokens, question=question)
 $$;
 COMMENT ON FUNCTION @extschema@.memory_prompt IS
     'Returns the fields of a request in the format openai-chat, openai-responses, anthropic, gemini or langchain.';

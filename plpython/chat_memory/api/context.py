@@ -7,7 +7,7 @@ from chat_memory.core.messages.dialects import FORMATS
 from chat_memory.core.window import request
 from chat_memory.core.window.choice import Budget
 from chat_memory.store.buckets.opening import open_bucket
-from chat_memory.store.messages import history
+from chat_memory.store.messages import history, recall
 
 
 def _budget(max_tokens: int | None, max_messages: int | None) -> Budget:
@@ -44,6 +44,8 @@ def prompt(
     max_tokens: int | None,
     max_messages: int | None,
     user_id: str | None,
+    recall_tokens: int | None,
+    question: str | None,
 ) -> str:
     opened, chat = (
         open_bucket(bucket, "read", chat_id=chat_id, user_id=user_id),
@@ -53,7 +55,12 @@ def prompt(
     if max_tokens is None and max_messages is None:
         raise Failure(BAD_ARGUMENT, "a prompt needs a limit", "Pass max_tokens or max_messages.")
     budget = _budget(max_tokens, limits.BUCKET_MESSAGES if max_messages is None else max_messages)
-    return _result(request.request(history.window(opened, chat, user_id, budget), dialect))
+    if recall_tokens:
+        budget.set_aside(arguments.count(recall_tokens, "recall_tokens", 2**31 - 1))
+    window = history.window(opened, chat, user_id, budget)
+    if recall_tokens:
+        window = recall.added(opened, window, chat, user_id, question, recall_tokens)
+    return _result(request.request(window, dialect))
 
 
 def convert(messages: str | None, format: str | None) -> str:

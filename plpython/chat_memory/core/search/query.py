@@ -34,7 +34,8 @@ class Term(NamedTuple):
     word: str | None = None
 
 
-def parse(query: str, language: Language, phrases: bool = True) -> list[Term]:
+def parse(query: str, language: Language, prose: bool = False) -> list[Term]:
+    """In `prose`, which is no typed query, quotes are plain and stop words alone are nothing."""
     folded, typed = words.fold(query), words.split(query.lower())
     found = list(dict.fromkeys(words.split(folded)))
     spaced = [word for word in found if not words.is_unspaced(word)]
@@ -43,7 +44,7 @@ def parse(query: str, language: Language, phrases: bool = True) -> list[Term]:
     stems = dict(zip(asked, language.stems(asked), strict=True))
     stop_words = {words.fold(word) for word in asked if stems[word] is None}
 
-    terms = [_phrase(text) for text in _PHRASE.findall(folded) if phrases and text.strip()]
+    terms = [_phrase(text) for text in _PHRASE.findall(folded) if text.strip() and not prose]
     terms += [Term(words.in_a_row(words.split(text))) for text in _compounds(folded)]
     terms += [Term(words.starting_with(text)) for text in _SIGNED.findall(folded)]
     by_stem: dict[str, list[str]] = {}
@@ -58,8 +59,10 @@ def parse(query: str, language: Language, phrases: bool = True) -> list[Term]:
         Term(_candidates(stem, forms, language.name), stem, word=forms[0])
         for stem, forms in by_stem.items()
     ]
-    terms = terms or [Term(words.in_a_row([word])) for word in found]
-    return list(dict.fromkeys(terms or [Term(re.escape(text)) for text in folded.split()]))
+    if not terms and not prose:
+        terms = [Term(words.in_a_row([word])) for word in found]
+        terms = terms or [Term(re.escape(text)) for text in folded.split()]
+    return list(dict.fromkeys(terms))
 
 
 def _compounds(folded: str) -> list[str]:

@@ -11,11 +11,13 @@ _UNSPACED = (
 )
 # Vowel signs and accents belong to their word, though `\w` does not match them.
 _MARKS = r"\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
-LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
-GAP = rf"(?:[^\w\0{_UNSPACED}{_MARKS}]|_)"
+# These go into each term's pattern. With the wide ranges above, each would take ms to compile.
+LETTER = rf"(?:[^\W_]|[{_MARKS}])"
+GAP = rf"(?:[^\w\0{_MARKS}]|_)"
 
 _RUN = re.compile(rf"[{_UNSPACED}]+")
-_WORD = re.compile(rf"{LETTER}+|{_RUN.pattern}")
+_WORD = re.compile(rf"{_RUN.pattern}|{LETTER}+")
+_SEAM = re.compile(rf"[{_UNSPACED}](?=[^\W{_UNSPACED}])|[^\W{_UNSPACED}](?=[{_UNSPACED}])")
 # Only on Latin and Greek letters. Elsewhere a mark makes another letter, as in й or が.
 _ACCENTS = re.compile(r"[\u0300-\u036f](?<=[a-z\u00e6\u00f8\u03b1-\u03c9].)[\u0300-\u036f]*")
 _PLAIN = {
@@ -25,14 +27,17 @@ _PLAIN = {
 
 
 def fold(text: str) -> str:
-    """Without case and accents, and with ligatures and full-width forms spelled out."""
+    """Without case and accents, and with ligatures and full-width forms spelled out.
+
+    A space parts a script without spaces from other letters.
+    """
     if text.isascii():
         return text.lower()
     folded = normalize("NFC", _ACCENTS.sub("", normalize("NFKD", text).casefold()))
     for letter, plain in _PLAIN.items():
         if letter in folded:
             folded = folded.replace(letter, plain)
-    return folded
+    return _SEAM.sub(r"\g<0> ", folded) if _RUN.search(folded) else folded
 
 
 def split(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
-from chat_memory.core.errors import TOO_LARGE, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, TOO_LARGE, Failure
 from chat_memory.core.messages.neutral import Neutral
 from chat_memory.core.window import tokens
 from chat_memory.core.window.units import Unit, units
@@ -30,6 +30,18 @@ class Budget:
             self.tokens -= cost
         self.messages -= len(unit)
         return True
+
+    def set_aside(self, recall_tokens: int) -> None:
+        """Keep room for the one message that recall adds."""
+        self.messages -= 1
+        if self.tokens is not None:
+            self.tokens -= recall_tokens
+        if not self.messages or (self.tokens is not None and self.tokens < 1):
+            raise Failure(
+                BAD_ARGUMENT,
+                "recall leaves no room for the chat",
+                "It takes one of max_messages, and recall_tokens of max_tokens.",
+            )
 
     def require(self, unit: Sequence[Neutral], what: str) -> None:
         if not self.spend(unit):

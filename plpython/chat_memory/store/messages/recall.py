@@ -1,0 +1,74 @@
+"""Adding to a window the best of what its user said and was told before."""
+
+from chat_memory.core import limits, planner
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.messages import intake
+from chat_memory.core.search import recall, snippets
+from chat_memory.core.search.matching import Matcher
+from chat_memory.core.search.query import parse
+from chat_memory.core.window.units import Unit
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.messages import reader, search, selection
+
+# A quotation costs at least about so many tokens, which bounds how many can fit.
+_LEAST_TOKENS = 20
+_SPARE_QUOTATIONS = 10  # in place of those that are too long, or repeated
+_MOST_QUOTATIONS = 1000
+_LONGEST_QUOTATION = 2000
+
+
+def added(
+    bucket: Bucket,
+    window: list[Unit],
+    chat_id: str,
+    user_id: str | None,
+    question: str | None,
+    budget: int,
+) -> list[Unit]:
+    at = recall.newest_question(window)
+    asked = None if at is None else window[at].spoken[0]
+    if question is None:
+        if asked is None:
+            return window
+        question = asked.text
+    user = user_id or bucket.acting or (_author(bucket, chat_id, asked.id) if asked else None)
+    if user is None:
+        raise Failure(BAD_ARGUMENT, "it is not clear whose messages to recall", "Pass user_id.")
+    shown = [message.id for unit in window for message in unit.messages]
+    among = selection.of_user(user).also("role IN ('user', 'assistant')")
+    among = among.also(planner.unindexed("id NOT IN (SELECT unnest({}::int8[]))"), shown)
+    english = search.language("english")
+    matcher = Matcher(parse(question[-limits.QUERY_CHARACTERS :], english, prose=True), english)
+    count = min(budget // _LEAST_TOKENS + _SPARE_QUOTATIONS, _MOST_QUOTATIONS)
+    # A token is about three characters, so no message takes much more than a third of the budget.
+    length = min(max(budget, snippets.LENGTH), _LONGEST_QUOTATION)
+    hits = search.best(bucket, among, matcher, count, neighbours=True, length=length)
+    results = _tool_results(bucket, among, [hit.row["id"] for hit in hits])
+    quotations = (
+        recall.Quotation(row["created_at"].partition(" ")[0], row["id"], row["role"], excerpt)
+        for row, _, excerpt in hits
+        if row["id"] not in results
+    )
+    message = recall.quoted(quotations, budget)
+    return window if message is None else recall.placed(message, window)
+
+
+def _author(bucket: Bucket, chat_id: str, message_id: int) -> str | None:
+    one = f"SELECT user_id FROM {bucket.table()} WHERE id = $1::int8 AND chat_id = $2"
+    user: str | None = db.value(one, message_id, chat_id)
+    return user
+
+
+def _tool_results(bucket: Bucket, among: selection.Selection, ids: list[int]) -> set[int]:
+    """Some dialects give them the role `user`. A tool's words must not be quoted as the user's."""
+    if not ids:
+        return set()
+    rich = among.among(ids).also("role = 'user' AND data IS NOT NULL")
+    places = db.query(f"SELECT id, chat_id FROM {bucket.table()} WHERE {rich.where}", *rich.values)
+    return {
+        row["id"]
+        for each in places
+        for row in reader.read(bucket, selection.of_chat(each["chat_id"]).among([each["id"]]), 1)
+        if intake.of_row(row).results
+    }
