@@ -21,7 +21,7 @@ _BY_LENGTH = 0.75
 _BEFORE = (0.5, 0.25)
 _AFTER = (0.25, 0.25)
 # what the best chat adds, as a share of the best message's score,
-_OF_CHAT = 0.3
+_OF_CHAT = 0.6
 # and the power of its relative length by which a message's score is multiplied.
 _FOR_LENGTH = 0.15
 _MONTHS = (
