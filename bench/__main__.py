@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import bulk, calls, chart, floor, load, locomo, peers, scale, search, user_keys
+from bench import bulk, calls, chart, floor, listing, load, locomo, peers, scale, search, user_keys
 from bench.measure import HEADER, Result
 from bench.stage import Stage
 from scripts.server import Server, workspace
@@ -19,6 +19,7 @@ PARTS = {
     "imports": bulk.imports,
     "user-keys": user_keys.calls,
     "rotation": user_keys.rotation,
+    "listing": listing.listing,
     "scale": scale.scale,
     "load": load.load,
 }

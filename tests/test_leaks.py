@@ -35,6 +35,28 @@ def signatures(db):
             yield function, [name for at, name in enumerate(names) if at < required or name in GOOD]
 
 
+def send_it_as_title_and_metadata(db, attempt, stranger):
+    """These arguments are optional. PostgreSQL itself quotes what is no jsonb, so all is JSON."""
+    (row_id,) = db.say("edited", chat="named")
+    calls = [
+        "SELECT memory_set_chat('b', 'named', 'u', %s, %s)",
+        "SELECT memory_set_chat('b', 'named', 'not the owner', %s, %s)",
+        f"SELECT memory_update_message('b', 'named', {row_id}, %s, %s)",
+        "SELECT memory_update_message('b', 'named', 0, %s, %s)",
+        "SELECT %s::text, memory_list_chats('b', 'u', metadata => %s)",
+    ]
+    good = json.dumps({MARKER: MARKER})
+    deep = f'{{"{MARKER}": ' * 300 + "1" + "}" * 300
+    for statement in calls:
+        attempt(statement, MARKER, good, caller=stranger)
+        attempt(statement, MARKER + "x" * 2**24, good)
+        for metadata in (f'["{MARKER}"]', json.dumps({MARKER: "x" * 2**20}), deep, good):
+            attempt(statement, MARKER, metadata)
+    kept = db("SELECT title, metadata FROM memory_list_chats('b', chat_id => 'named')")
+    assert kept == [(MARKER, {MARKER: MARKER})]
+    assert MARKER in str(db("SELECT data FROM memory_fetch('b', 'named')"))
+
+
 def send_the_marker(db, errors):
     def attempt(statement, *values, caller=db):
         try:
@@ -52,6 +74,7 @@ def send_the_marker(db, errors):
         for name in names:
             for bad in (None, "", "\n", "missing", *([MARKER] if name == "role" else [])):
                 attempt(statement, *{**good, name: bad}.values())
+    send_it_as_title_and_metadata(db, attempt, stranger)
     db("SELECT memory_create_view('b', 'views.n8n', 'n8n')")
     for message in ({"type": "human"}, {"type": MARKER}, {}):
         for session in ("c", "", None):

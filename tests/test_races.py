@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import threading
 from collections import Counter
 from contextlib import ExitStack
@@ -372,6 +373,7 @@ class Caller:
 
     def run(self, calls):
         steps = {self.write: 8, self.summarize: 6, self.delete: 4, self.read: 1, self.forget: 2}
+        steps |= {self.name: 3, self.edit: 3}
         for step in self.random.choices(list(steps), list(steps.values()), k=calls):
             try:
                 step(self.random.choice(self.CHATS))
@@ -380,7 +382,7 @@ class Caller:
                 self.done["retry"] += 1
             except psycopg.errors.InvalidParameterValue as error:
                 # Another call has deleted the message that this one names.
-                if not any(each in str(error) for each in ("through_id", "from_id", "no message")):
+                if not re.search(r"through_id|from_id|no message|^id\b", str(error)):
                     raise
         return self.done
 
@@ -399,6 +401,25 @@ class Caller:
             self.db(*self.random.choices(calls, [3, 3, 1, self.has_facts])[0])
         finally:
             self.guests.end_write(guest)
+
+    def name(self, chat):
+        guest = self.guests.begin_write(self.random.randrange(3))
+        try:
+            owners = self.db.column("SELECT user_id FROM memory_list_chats('b', NULL, %s)", chat)
+            user = next((each for each in owners if each in self.REGULARS), guest)
+            metadata = json.dumps({"by": user})
+            self.db("SELECT memory_set_chat('b', %s, %s, %s, %s)", chat, user, user, metadata)
+            self.done["named"] += 1
+        except psycopg.errors.InsufficientPrivilege as error:
+            if "another user owns" not in str(error):
+                raise
+        finally:
+            self.guests.end_write(guest)
+
+    def edit(self, chat):
+        row_id, text = self.pick(chat)
+        changes = self.random.choice([(f"{text}!", None), (None, '{"up": 1}')])
+        self.db("SELECT memory_update_message('b', %s, %s, %s, %s)", chat, row_id, *changes)
 
     def pick(self, chat):
         rows = self.db("SELECT id, message FROM memory_fetch('b', %s)", chat)
@@ -432,6 +453,7 @@ class Caller:
         self.db("SELECT memory_context('b', %s)", chat)
         self.db("SELECT memory_chats('b', 'bob'), memory_export_user('b', 'bob')")
         self.db("SELECT * FROM v WHERE session_id = %s", chat)
+        self.db("SELECT memory_list_chats('b', 'bob'), memory_list_chats('b', all_chats => true)")
 
     def forget(self, _):
         is_guest = self.random.random() < 0.6
@@ -481,7 +503,8 @@ def test_a_random_mix_of_calls_never_deadlocks_and_leaves_nothing_of_the_forgott
     finally:
         finished.set()
         rotating.result()
-    assert all(done[each] for each in ("write", "stored", "delete", "read", "forget")), done
+    steps = ("write", "stored", "delete", "read", "forget", "named", "edit")
+    assert all(done[each] for each in steps), done
     assert level != "READ COMMITTED" or not done["retry"]
     assert guests.gone
     assert [trace for guest in guests.gone for trace in traces(db, guest)] == []

@@ -434,3 +434,22 @@ def test_the_application_runs_throughout(site):
         for each in its_callers:
             assert each.sent and each.stored(db) == each.sent
     Caller(vault).db.fails("CM003", "SELECT memory_fetch('b', 'c')")
+
+
+def test_chats_and_edits_need_the_new_format_and_then_work_for_an_old_writer(site):
+    db = site.released()
+    fill(db)
+    db("SELECT memory_set_summary('b', 'c', 'Old title', 'title')")
+    site.upgrade(db, [UPDATE])
+    writer = db.connect("writer")
+    for new in ("set_chat('b', 'c', 'u')", "list_chats('b', 'u')", "update_message('b', 'c', 1)"):
+        assert UPGRADE in writer.fails("55000", f"SELECT memory_{new}")
+    assert writer.value("SELECT title FROM memory_chats('b', 'u')") == "Old title"
+    with writer.connection.transaction():
+        writer("SELECT memory_act_as('bob')")
+        writer.fails("42501", "SELECT memory_fetch('b', 'c')")
+    db(UPGRADE)
+    writer("""SELECT memory_update_message('b', 'c', 1, 'edited', '{"up": 1}')""")
+    assert writer.texts()[0] == "edited"
+    writer("SELECT memory_delete_chat('b', 'c', 1, true)")
+    assert writer("SELECT user_id, title FROM memory_list_chats('b', 'u')") == [("u", "Old title")]

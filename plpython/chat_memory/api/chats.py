@@ -7,7 +7,7 @@ from chat_memory.core import arguments, jsontext, limits
 from chat_memory.core import metadata as patches
 from chat_memory.core.buckets.tables import SUMMARIES, Row
 from chat_memory.core.errors import NOT_ALLOWED, Failure
-from chat_memory.store import acting, db
+from chat_memory.store import acting, db, doors
 from chat_memory.store.buckets import tenancy
 from chat_memory.store.buckets.bucket import Bucket
 from chat_memory.store.buckets.opening import open_bucket
@@ -46,7 +46,8 @@ def set_chat(
 
 
 def _require_owner(bucket: Bucket, chat_id: str, user_id: str) -> None:
-    if owners.of(bucket, chat_id) not in (None, user_id):
+    """A tenant must not claim a chat whose messages it cannot see, so this looks past policies."""
+    if doors.as_owner(lambda: owners.of(bucket, chat_id)) not in (None, user_id):
         raise Failure(NOT_ALLOWED, "another user owns this chat", "Pass its owner as user_id.")
 
 

@@ -5,7 +5,7 @@ from chat_memory.core.errors import NOT_ALLOWED, Failure
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import db
 from chat_memory.store.buckets import privileges
-from chat_memory.store.buckets.bucket import Bucket, gate
+from chat_memory.store.buckets.bucket import Bucket, gate, with_rights_on
 from chat_memory.store.keys import key_state
 
 GUARD = "encryption_required"
@@ -132,10 +132,11 @@ def refuses_plaintext(bucket: Bucket, table: Table) -> bool:
 
 
 def holds_plaintext(bucket: Bucket) -> bool:
-    return any(
-        db.query(f"SELECT 1 FROM {bucket.table(table)} WHERE NOT encrypted LIMIT 1")
-        for table in bucket.content_tables
-    )
+    def has_any(table: Table) -> bool:
+        query = f"SELECT 1 FROM {bucket.table(table)} WHERE NOT encrypted LIMIT 1"
+        return bool(with_rights_on(table, lambda: db.query(query)))
+
+    return any(map(has_any, bucket.content_tables))
 
 
 def views(bucket: Bucket) -> list[str]:

@@ -1,7 +1,8 @@
 """Row-level security for private tables, which no policy of a tenant's covers.
 
 A private row counts as the caller's if the policies on the messages would let through a message of
-the same chat and user. Other columns of that message are blank, so in doubt it is withheld.
+the same chat and user. A policy that needs another column, such as one that was added to the table,
+cannot be judged, and lets no private row through.
 """
 
 from collections.abc import Sequence
@@ -18,8 +19,14 @@ R = TypeVar("R", bound=Row)
 
 # As pg_policy spells each command.
 READ, INSERT, DELETE = "r", "a", "d"
+_KNOWN = {"chat_id": "chat_id", "user_id": "user_id", "role": "text 'user'", "created_at": "now()"}
 _POLICIES = """
-    SELECT polpermissive AS permissive,
+    SELECT polpermissive AS permissive, EXISTS (
+               SELECT FROM pg_depend
+               JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)
+               WHERE classid = pg_policy.tableoid AND objid = pg_policy.oid
+                 AND refclassid = 'pg_class'::regclass AND refobjid = polrelid
+                 AND attname::text <> ALL ($3::text[])) AS needs_more,
            pg_get_expr(CASE $2 WHEN 'a' THEN coalesce(polwithcheck, polqual) ELSE polqual END,
                        polrelid) AS condition
     FROM pg_policy WHERE polrelid = $1::regclass AND polcmd::text IN ('*', $2) AND EXISTS (
@@ -28,7 +35,11 @@ _POLICIES = """
 
 
 def _condition(bucket: Bucket, command: str) -> str:
-    policies = [each for each in db.query(_POLICIES, bucket.table(), command) if each["condition"]]
+    policies = [
+        {**each, "condition": "false"} if each["needs_more"] else each
+        for each in db.query(_POLICIES, bucket.table(), command, list(_KNOWN))
+        if each["condition"]
+    ]
     any_of = [f"({each['condition']})" for each in policies if each["permissive"]] or ["false"]
     all_of = [f"({each['condition']})" for each in policies if not each["permissive"]]
     return " AND ".join([f"({' OR '.join(any_of)})", *all_of])
@@ -39,11 +50,7 @@ def allowed(bucket: Bucket, rows: Sequence[R], command: str = READ) -> list[R]:
     if not rows or not db.value("SELECT row_security_active($1)", bucket.table()):
         return list(rows)
     conditions = [_condition(bucket, each) for each in {READ, command}]
-    known = {"chat_id": "chat_id", "user_id": "user_id", "role": "'user'", "created_at": "now()"}
-    columns = [
-        f"{known.get(name, 'NULL')}::{each.type} AS {name}"
-        for name, each in MESSAGES.columns.items()
-    ]
+    columns = [f"{value} AS {name}" for name, value in _KNOWN.items()]
     plan = db.prepare(
         f"""SELECT place FROM (
                 SELECT place, {", ".join(columns)}
