@@ -19,11 +19,13 @@ def upgrade(old: Bucket) -> Bucket:
             continue
         if not old.has(table):  # as on a subscriber, which is upgraded before its publisher
             schema.require_superusers(bucket.table(table))
+        if table is FACTS:  # before newer columns, so that their order is that of a new bucket
+            _add_embedding_column(bucket)
         for name, column in table.columns.items():
             if column.since > old.format:
                 added = f"{name} {column.definition}"
                 db.execute(f"ALTER TABLE {bucket.table(table)} ADD IF NOT EXISTS {added}")
-    add_embeddings(bucket)
+    schema.keep_embeddings_inline(bucket)
     privileges.let_writers_edit(bucket)
     if db.value("SELECT pg_relation_size($1::regclass)", bucket.table()) <= _INDEXED_AT_ONCE:
         definition = schema.index_definition(bucket, MESSAGES, LIST_INDEX)
@@ -48,7 +50,11 @@ def index_steps(bucket: Bucket) -> str | None:
 
 
 def add_embeddings(bucket: Bucket) -> None:
+    _add_embedding_column(bucket)
+    schema.keep_embeddings_inline(bucket)
+
+
+def _add_embedding_column(bucket: Bucket) -> None:
     """In format 1, the first fact added the column. One of the type vector(n) stays as it is."""
     column = FACTS.columns["embedding"]
     db.execute(f"ALTER TABLE {bucket.table(FACTS)} ADD IF NOT EXISTS embedding {column.definition}")
-    schema.keep_embeddings_inline(bucket)
