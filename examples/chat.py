@@ -52,8 +52,8 @@ def answer(memory: ChatMemory, line: str) -> str:
     )
     rules = f"Be helpful. Known about the user:{facts or ' nothing'}"
     chat.insert(line)
-    context = chat.context(max_tokens=options.max_tokens)
-    reply = complete([{"role": "system", "content": rules}, *context])
+    history = chat.prompt(max_tokens=options.max_tokens)["messages"]
+    reply = complete([{"role": "system", "content": rules}, *history])
     chat.insert(reply, "assistant")
     chat.summarize(summarize, max_tokens=options.max_tokens)
     return reply

@@ -330,7 +330,15 @@ def test_no_summary_is_stored_of_a_message_that_was_deleted_meanwhile(db, memory
 def test_importing_the_client_imports_no_framework():
     program = "import sys, pg_chat_memory; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"agents", "langchain", "psycopg_pool", "cryptography"}.intersection(loaded)
+    libraries = {
+        "agents",
+        "langchain",
+        "langchain_core",
+        "pydantic",
+        "psycopg_pool",
+        "cryptography",
+    }
+    assert not libraries.intersection(loaded)
 
 
 def test_forked_workers_do_not_share_the_clients_connection(db):
@@ -373,3 +381,31 @@ def test_values_as_people_pass_them_work_or_are_refused(db):
     for bad in (b"c", {}, 1.5):
         with pytest.raises(client.InvalidArgument):
             memory.fetch("b", bad)
+
+
+def test_prompt_and_convert_give_another_dialect(memory):
+    chat = memory.chat("b", "c", "u")
+    chat.append([said("system", "rules"), said("user", "hi")])
+    request = {"system": "rules", "messages": [said("user", "hi")]}
+    assert chat.prompt("anthropic", max_tokens=99) == request
+    assert memory.prompt("b", "c", max_messages=9) == {"messages": chat.context()}
+    with pytest.raises(client.InvalidArgument, match="limit"):
+        chat.prompt()
+    content = {"role": "user", "parts": [{"text": "hi"}]}
+    assert memory.convert(said("user", "hi"), "gemini") == [[content]]
+    assert memory.convert([], "gemini") == []
+
+
+def test_convert_takes_more_messages_than_one_batch_holds(db):
+    messages = [said("user", str(n)) for n in range(10_001)]
+    assert ChatMemory(db.connection).convert(messages, "anthropic") == [[m] for m in messages]
+
+
+def test_a_row_gives_its_message_back_in_its_own_dialect(memory):
+    messages = [
+        said("developer", "Be brief."), said("user", ""), call("1"), result("1"),
+        {"role": "model", "parts": [{"text": "hi"}]}, {"parts": [{"text": "hi"}]},
+        {"type": "function_call_output", "call_id": "1", "output": "found"},
+        {"role": "assistant", "refusal": "No."}, {"type": "human", "content": "hi"},
+    ]  # fmt: skip
+    assert [row.as_dict() for row in memory.append("b", "c", "u", messages)] == messages

@@ -63,7 +63,7 @@ def test_docstrings_give_the_defaults_that_the_catalog_has(ready, kind):
 
 def test_each_method_passes_on_each_of_its_arguments_under_its_own_name():
     for name, method in methods(AsyncChatMemory).items():
-        if name in ("as_user", "chat", "close", "summarize"):
+        if name in ("as_user", "chat", "close", "convert", "summarize"):
             continue
         (call,) = [
             node

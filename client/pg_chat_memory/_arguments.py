@@ -1,13 +1,22 @@
 """The types of arguments that several methods share."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 from uuid import UUID
 
 from pg_chat_memory.results import Message
 
 Id = str | int | UUID
 Summarizer = Callable[[str | None, list[Message]], str | Awaitable[str]]
+
+
+class SdkObject(Protocol):
+    """A pydantic object: an SDK's message, item or whole response, or a LangChain message."""
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+
+MessageInput = Sequence[Mapping[str, Any] | SdkObject] | Mapping[str, Any] | SdkObject | str
 
 
 class _Default:

@@ -1,7 +1,7 @@
 """A call of one SQL function, as a statement with bound parameters."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -9,18 +9,39 @@ from uuid import UUID
 from psycopg import sql
 from psycopg.adapt import PyFormat, Transformer
 
-from pg_chat_memory._arguments import DEFAULT
+from pg_chat_memory._arguments import DEFAULT, MessageInput
+from pg_chat_memory._sdk_objects import dumped
 from pg_chat_memory.errors import InvalidArgument
 
 _PROCEDURES = ("import", "reencrypt", "upgrade")
+# Well within the server's limits for a batch.
+_BATCH_MESSAGES = 1000
+_BATCH_CHARACTERS = 4_000_000
 
 
-def to_json(value: object, default: Callable[[object], str] | None = None) -> str:
+def to_json(value: object, default: Callable[[object], object] | None = None) -> str:
     """JSON in which NUL and lone surrogates travel as escapes."""
     text = (
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=default)
     )
     return text.encode(errors="backslashreplace").decode()
+
+
+def in_batches(messages: MessageInput) -> Iterator[MessageInput]:
+    """A list of any size, as JSON lists that each fit one call."""
+    if not isinstance(messages, (list, tuple)):
+        yield messages
+        return
+    batch: list[str] = []
+    size = 0
+    for message in messages:
+        text = json.dumps(message, ensure_ascii=False, default=dumped)
+        if batch and (len(batch) == _BATCH_MESSAGES or size + len(text) > _BATCH_CHARACTERS):
+            yield f"[{','.join(batch)}]"
+            batch, size = [], 0
+        batch.append(text)
+        size += len(text)
+    yield f"[{','.join(batch)}]"
 
 
 def fits_text(text: str) -> bool:
@@ -60,7 +81,8 @@ def _array(numbers: Iterable[float]) -> str:
 # Text is sent untyped, and so takes the type of the argument.
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), id_text),
-    **dict.fromkeys(("messages", "metadata", "role_map", "keys"), to_json),
+    **dict.fromkeys(("metadata", "role_map", "keys"), to_json),
+    "messages": lambda value: to_json(value, dumped),
     "where_equals": lambda value: to_json(value, str),
     **dict.fromkeys(("params", "role_path", "content_path", "ids"), _texts),
     "embedding": _array,

@@ -17,6 +17,11 @@ class Handle(Generic[Client]):
         self.chat_id = chat_id
         self.user_id = user_id
 
+    @property
+    def memory(self) -> Client:
+        """The client that made this handle."""
+        return self._memory
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.bucket!r}, {self.chat_id!r}, {self.user_id!r})"
 

@@ -24,7 +24,12 @@ class Message(NamedTuple):
         return {}
 
     def as_dict(self) -> Json:
-        """The chat-completions message, as it was appended."""
+        """The message as it was appended, in its own dialect."""
+        if self.data is not None and "role" in self.data:
+            # The columns cannot tell this one, so `data` is all of it. A null role is none.
+            return {
+                key: item for key, item in self.data.items() if key != "role" or item is not None
+            }
         text = {"content": self.message} if self.message or self.data is None else {}
         return {"role": self.role, **text, **(self.data or {})}
 

@@ -1,9 +1,6 @@
 """Storing and reading messages."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from pg_chat_memory._arguments import DEFAULT, Id
+from pg_chat_memory._arguments import DEFAULT, Id, MessageInput
 from pg_chat_memory._async.base import AsyncBase
 from pg_chat_memory._calls import fits_text
 from pg_chat_memory.results import Json, Message
@@ -53,11 +50,14 @@ class AsyncMessages(AsyncBase):
         bucket: str,
         chat_id: Id,
         user_id: Id,
-        messages: Sequence[Mapping[str, Any]] | Mapping[str, Any] | str,
+        messages: MessageInput,
         *,
         idempotency_key: Id | None = DEFAULT,
     ) -> list[Message]:
-        """Store one chat-completions message or a list of them, and return what was stored.
+        """Store one message or a list of them, in any dialect, and return what was stored.
+
+        A message is a dict, an SDK's own object or a LangChain message. A model's whole response
+        stands for its messages.
 
         Defaults: idempotency_key=None.
         """

@@ -1,16 +1,18 @@
 """Rolling a chat's thread summary forward, with text from the application's model."""
 
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import NamedTuple, Self
 
 from pg_chat_memory._arguments import Id, Summarizer
 from pg_chat_memory._async.context import AsyncContext
 from pg_chat_memory._async.messages import AsyncMessages
 from pg_chat_memory._concurrency import async_resolve
+from pg_chat_memory._turns import questions, stages
 from pg_chat_memory.errors import InvalidArgument, TooLarge
-from pg_chat_memory.results import Message
+from pg_chat_memory.results import Json, Message
 
 _LARGEST_CONTEXT = 10_000
+_DEFAULT_MESSAGES = 50
 _PAGE = 200
 
 
@@ -33,33 +35,38 @@ class AsyncSummarizing(AsyncContext, AsyncMessages):
         summarize: Summarizer,
         *,
         max_tokens: int | None = None,
-        max_messages: int = 50,
+        max_messages: int | None = None,
     ) -> str | None:
         """If the chat has outgrown the budget, summarize all but the turns that fill half of it.
 
-        `summarize(summary so far, messages)` gives the new summary. It gets at most
-        `max_messages` at a time. Returns the summary that was stored, if any.
+        With neither limit, the budget is 50 messages. `summarize(summary so far, messages)` gives
+        the new summary. It gets at most `max_messages`, or 50, at a time. Returns the summary
+        that was stored, if any.
 
-        Defaults: max_tokens=None, max_messages=50.
+        Defaults: max_tokens=None, max_messages=None.
         """
-        whole = await self._window(bucket, chat_id, None, _LARGEST_CONTEXT)
-        if whole and whole == await self._window(bucket, chat_id, max_tokens, max_messages):
+        size = _DEFAULT_MESSAGES if max_messages is None else max_messages
+        limit = _LARGEST_CONTEXT if max_messages is None and max_tokens is not None else size
+        window = await self._window(bucket, chat_id, max_tokens, limit)
+        if window and window == await self._window(bucket, chat_id, None, _LARGEST_CONTEXT):
             return None
-        half = (max_tokens and -(-max_tokens // 2), -(-max_messages // 2))
-        kept_turns = max((await self._window(bucket, chat_id, *half)).count("user"), 1)
+        half = await self._window(
+            bucket, chat_id, max_tokens and -(-max_tokens // 2), -(-limit // 2)
+        )
         summary = await self.summary(bucket, chat_id)
         text, through_id = (summary.summary, summary.through_id) if summary else (None, None)
         rows = await self._rows_between(bucket, chat_id, through_id, None)
-        turns = [index for index, row in enumerate(rows) if row.role == "user"]
-        cut = turns[-kept_turns:][0] if turns else 0
-        for start in range(0, cut, max_messages):
-            end = min(start + max_messages, cut)
+        converted = await self.convert([row.as_dict() for row in rows], "langchain")
+        ends = stages(converted, questions(half), size)
+        for start, end in pairwise([0, *ends]):
             part = _Part(bucket, chat_id, text, through_id, rows[start:end], rows[end].id)
-            written = await async_resolve(summarize(text, rows[start:end]))
+            for at in range(0, len(part.rows), size):
+                written = await async_resolve(summarize(text, part.rows[at : at + size]))
+                text = written
             if not await self._store(part, written):
                 return None
-            text, through_id = written, part.rows[-1].id
-        return text if cut else None
+            through_id = part.rows[-1].id
+        return text if ends else None
 
     async def _store(self, part: _Part, written: str) -> bool:
         """Store nothing if what the model read is no longer what the chat holds."""
@@ -98,15 +105,15 @@ class AsyncSummarizing(AsyncContext, AsyncMessages):
 
     async def _window(
         self, bucket: str, chat_id: Id, max_tokens: int | None, max_messages: int
-    ) -> list[str]:
-        """The roles of the context that fits this budget."""
+    ) -> list[Json]:
+        """The messages that fit this budget, all in one dialect."""
         try:
-            context = await self.context(
-                bucket, chat_id, max_tokens=max_tokens, max_messages=max_messages
+            request = await self.prompt(
+                bucket, chat_id, "langchain", max_tokens=max_tokens, max_messages=max_messages
             )
         except TooLarge:
             return []
-        return [message["role"] for message in context]
+        return list(request["messages"])
 
     async def _rows_between(
         self, bucket: str, chat_id: Id, after_id: int | None, before_id: int | None

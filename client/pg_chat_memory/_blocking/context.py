@@ -3,11 +3,10 @@
 
 from typing import Any
 
-from pg_chat_memory._arguments import DEFAULT, Id
+from pg_chat_memory._arguments import DEFAULT, Id, MessageInput
 from pg_chat_memory._blocking.base import Base
-from pg_chat_memory.results import (
-    Summary,
-)
+from pg_chat_memory._calls import in_batches
+from pg_chat_memory.results import Json, Summary
 
 
 class Context(Base):
@@ -20,7 +19,7 @@ class Context(Base):
         max_tokens: int | None = DEFAULT,
         max_messages: int = DEFAULT,
     ) -> list[Any]:
-        """Return the chat-completions messages that fit the budget.
+        """Return the messages that fit the budget, as they were appended.
 
         Each is a dict. They are typed as Any so that a model's SDK takes them as `messages=`.
 
@@ -35,6 +34,44 @@ class Context(Base):
             max_tokens=max_tokens,
             max_messages=max_messages,
         )
+
+    def prompt(
+        self,
+        bucket: str,
+        chat_id: Id,
+        format: str = DEFAULT,
+        *,
+        max_tokens: int | None = DEFAULT,
+        max_messages: int | None = DEFAULT,
+        user_id: Id | None = DEFAULT,
+    ) -> Any:
+        """Return the fields of a request, as a dict to spread into an SDK's call. Give a limit.
+
+        `format` is "openai-chat", "openai-responses", "anthropic", "gemini" or "langchain".
+        Google's SDK takes it as `contents=request.pop("contents"), config=request`.
+
+        Defaults: format="openai-chat", max_tokens=None, max_messages=None, user_id=None.
+        """
+        return self._value(
+            Json,
+            "prompt",
+            bucket=bucket,
+            chat_id=chat_id,
+            format=format,
+            max_tokens=max_tokens,
+            max_messages=max_messages,
+            user_id=user_id,
+        )
+
+    def convert(self, messages: MessageInput, format: str) -> list[list[Any]]:
+        """Return, for each message, the list of what it becomes in a format of `prompt`.
+
+        It takes what `append` takes, and stores nothing. A long list is sent in several calls.
+        """
+        converted: list[list[Any]] = []
+        for batch in in_batches(messages):
+            converted += self._value(list[list[Any]], "convert", messages=batch, format=format)
+        return converted
 
     def set_summary(
         self,

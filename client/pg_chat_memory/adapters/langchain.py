@@ -11,76 +11,76 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import (
     AIMessage,
     BaseMessage,
-    HumanMessage,
     SystemMessage,
-    ToolMessage,
+    convert_to_messages,
+    convert_to_openai_messages,
     messages_from_dict,
 )
 from langchain_core.messages.tool import default_tool_parser
 from langgraph.runtime import Runtime
 
-from pg_chat_memory import AsyncChat, Chat, Message, RoleError, TooLarge, Turn
+from pg_chat_memory import AsyncChat, Chat, InvalidArgument, Message, RoleError, TooLarge, Turn
 from pg_chat_memory.adapters._awaiting import awaited
 from pg_chat_memory.results import Json
 
 Rows = Sequence[Message | Turn | Json]
 
-_CLASSES: dict[str, type[BaseMessage]] = {
-    "user": HumanMessage,
-    "assistant": AIMessage,
-    "system": SystemMessage,
-    "tool": ToolMessage,
-}
-
 
 def to_langchain(rows: Rows) -> list[BaseMessage]:
-    """LangChain messages for what `fetch`, `context`, `load_mapped` or `load_query` return."""
+    """LangChain messages for rows that hold LangChain's or chat-completions messages.
+
+    It takes what `fetch`, `context`, `load_mapped` and `load_query` return, and the messages
+    that `prompt` and `convert` give in the format "langchain". Those two read every dialect.
+    """
     return [_to_langchain(row if isinstance(row, dict) else row.as_dict()) for row in rows]
 
 
 def _to_langchain(message: Json) -> BaseMessage:
     content = "" if message.get("content") is None else message["content"]
-    native = message.get("chat_memory")
-    if isinstance(native, dict) and "langchain" in native:
-        kept = native["langchain"]
-        return messages_from_dict([{"type": kept["type"], "data": {**kept, "content": content}}])[0]
-    fields: Json = {"content": content, "name": message.get("name")}
-    if message["role"] == "tool":
-        fields["tool_call_id"] = message.get("tool_call_id") or ""
-    if message["role"] == "assistant":
-        calls = default_tool_parser(message.get("tool_calls") or [])
-        fields["tool_calls"], fields["invalid_tool_calls"] = calls
-    return _CLASSES[message["role"]](**fields)
+    match message:
+        case {"chat_memory": {"langchain": dict(fields)}}:
+            fields = {"content": content, **fields}
+        case {"type": "human" | "ai" | "system" | "tool", "content": _} if "role" not in message:
+            fields = message
+        case {"role": role} if "content" in message or "parts" not in message:
+            # LangChain's reader fails on arguments that are no JSON, so its parser gets the calls.
+            plain = {"role": role, "content": content, "name": message.get("name")}
+            if role == "tool":
+                plain["tool_call_id"] = message.get("tool_call_id") or ""
+            (read,) = convert_to_messages([plain])
+            if isinstance(read, AIMessage):
+                calls = default_tool_parser(message.get("tool_calls") or [])
+                read.tool_calls, read.invalid_tool_calls = calls
+            return read
+        case _:
+            raise InvalidArgument(
+                "a message is in a dialect that LangChain does not read",
+                'Ask prompt or convert for the format "langchain".',
+            )
+    return messages_from_dict([{"type": fields["type"], "data": fields}])[0]
 
 
 def from_langchain(messages: Iterable[BaseMessage]) -> list[Json]:
-    """Messages for `append`. LangChain's own fields ride along, so `fetch` gives them back."""
+    """Chat-completions messages that carry LangChain's own fields. `append` takes either."""
     return list(map(_from_langchain, messages))
 
 
 def _from_langchain(message: BaseMessage) -> Json:
-    roles = (role for role, kind in _CLASSES.items() if isinstance(message, kind))
-    role = next(roles, getattr(message, "role", None))
-    if role is None:
-        raise RoleError(f"a {type(message).__name__} has no role that can be stored")
     fields = json.loads(json.dumps(message.model_dump(), default=repr), parse_constant=str)
-    whole = {"role": role, "content": fields.pop("content")}
-    if calls := [*fields.get("tool_calls", []), *fields.get("invalid_tool_calls", [])]:
-        whole["tool_calls"] = list(map(_completion_call, calls))
-    if role == "tool":
-        whole["tool_call_id"] = fields.get("tool_call_id")
-    elif message.name:
-        whole["name"] = message.name
-    return {**whole, "chat_memory": {"langchain": fields}}
+    # LangChain's writer would change the content, and leave out the invalid calls.
+    bare = message.model_copy(update={"content": "", "tool_calls": fields.get("tool_calls", [])})
+    try:
+        (whole,) = convert_to_openai_messages([bare])
+    except ValueError:
+        raise RoleError(f"a {type(message).__name__} has no role that can be stored") from None
+    for call in fields.get("invalid_tool_calls", []):
+        function = {"name": call["name"], "arguments": call["args"]}
+        invalid = {"id": call["id"], "type": "function", "function": function}
+        whole.setdefault("tool_calls", []).append(invalid)
+    return {**whole, "content": fields.pop("content"), "chat_memory": {"langchain": fields}}
 
 
-def _completion_call(call: Json) -> Json:
-    given = call["args"]
-    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    function = {"name": call["name"], "arguments": arguments}
-    return {"id": call["id"], "type": "function", "function": function}
-
-
+_MESSAGES = 50
 # Marks the messages of a result, in case the application sends them again.
 _STORED = "chat_memory_stored"
 
@@ -147,14 +147,14 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
     """Puts a chat's context before the run's messages, and appends the new turn after the run.
 
     `chat` is a handle, or a function of the runtime that returns one. `budget` is
-    `max_tokens` and `max_messages` of `context`.
+    `max_tokens` and `max_messages` of `prompt`. The latter is 50 unless it is given.
     """
 
     def __init__(
         self, chat: Chat | AsyncChat | Callable[[Runtime[Any]], Chat | AsyncChat], **budget: Any
     ) -> None:
         self._chat = chat if callable(chat) else lambda _: chat
-        self._budget = budget
+        self._budget = {"max_messages": _MESSAGES, **budget}
         super().__init__(self._context)
 
     def _context(self, runtime: Runtime[Any]) -> Rows | Awaitable[Rows]:
@@ -163,15 +163,15 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
         if isinstance(chat, AsyncChat):
             return self._async_context(chat)
         try:
-            return chat.context(**self._budget)
+            return list(chat.prompt("langchain", **self._budget)["messages"])
         except TooLarge:
-            return _opening(chat.context())
+            return _opening(chat.prompt("langchain", max_messages=_MESSAGES))
 
     async def _async_context(self, chat: AsyncChat) -> Rows:
         try:
-            return await chat.context(**self._budget)
+            return list((await chat.prompt("langchain", **self._budget))["messages"])
         except TooLarge:
-            return _opening(await chat.context())
+            return _opening(await chat.prompt("langchain", max_messages=_MESSAGES))
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> Json:
         _blocking(self._chat(runtime).append(_new_turn(state)))
@@ -182,12 +182,12 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
         return _all_stored(state)
 
 
-def _opening(context: list[Json]) -> list[Json]:
-    return list(takewhile(lambda message: message["role"] == "system", context))
+def _opening(request: Json) -> list[Json]:
+    return list(takewhile(lambda message: message["type"] == "system", request["messages"]))
 
 
-def _new_turn(state: _State) -> list[Json]:
-    return from_langchain(_split(state["messages"], state)[1])
+def _new_turn(state: _State) -> list[BaseMessage]:
+    return _split(state["messages"], state)[1]
 
 
 def _all_stored(state: _State) -> Json:
