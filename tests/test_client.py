@@ -67,7 +67,7 @@ def test_each_sql_function_has_a_method_with_its_arguments_and_none_of_its_defau
                                pronargs - pronargdefaults
                         FROM pg_proc WHERE proname ^@ 'memory_'""")
     for routine, names, required in routines:
-        name = routine.removeprefix("memory_").replace("import", "import_")
+        name = "import_" if routine == "memory_import" else routine.removeprefix("memory_")
         parameters = dict(inspect.signature(getattr(ChatMemory(""), name)).parameters)
         mapping = list(TableMapping.__annotations__) if parameters.pop("mapping", None) else []
         assert sorted([*parameters, *mapping]) == sorted(names), name

@@ -43,13 +43,16 @@ class AsyncContext(AsyncBase):
         max_tokens: int | None = DEFAULT,
         max_messages: int | None = DEFAULT,
         user_id: Id | None = DEFAULT,
+        recall_tokens: int = DEFAULT,
+        question: str | None = DEFAULT,
     ) -> Any:
         """Return the fields of a request, as a dict to spread into an SDK's call. Give a limit.
 
         `format` is "openai-chat", "openai-responses", "anthropic", "gemini" or "langchain".
         Google's SDK takes it as `contents=request.pop("contents"), config=request`.
 
-        Defaults: format="openai-chat", max_tokens=None, max_messages=None, user_id=None.
+        Defaults: format="openai-chat", max_tokens=None, max_messages=None, user_id=None,
+        recall_tokens=0, question=None.
         """
         return await self._value(
             Json,
@@ -60,6 +63,8 @@ class AsyncContext(AsyncBase):
             max_tokens=max_tokens,
             max_messages=max_messages,
             user_id=user_id,
+            recall_tokens=recall_tokens,
+            question=question,
         )
 
     async def convert(self, messages: MessageInput, format: str) -> list[list[Any]]:

@@ -100,13 +100,16 @@ class UserMemory(UserHandle["ChatMemory"]):
         *,
         max_tokens: int | None = DEFAULT,
         max_messages: int | None = DEFAULT,
+        recall_tokens: int = DEFAULT,
+        question: str | None = DEFAULT,
     ) -> Any:
         """Return the fields of a request, as a dict to spread into an SDK's call. Give a limit.
 
         `format` is "openai-chat", "openai-responses", "anthropic", "gemini" or "langchain".
         Google's SDK takes it as `contents=request.pop("contents"), config=request`.
 
-        Defaults: format="openai-chat", max_tokens=None, max_messages=None.
+        Defaults: format="openai-chat", max_tokens=None, max_messages=None, recall_tokens=0,
+        question=None.
         """
         return self._memory.prompt(
             bucket,
@@ -115,6 +118,8 @@ class UserMemory(UserHandle["ChatMemory"]):
             max_tokens=max_tokens,
             max_messages=max_messages,
             user_id=DEFAULT,
+            recall_tokens=recall_tokens,
+            question=question,
         )
 
     def set_summary(
