@@ -1,7 +1,7 @@
 """The set-up aid: how a table would be read, and what is still missing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple, Unpack
 
 from chat_memory.core import jsontext
@@ -18,11 +18,7 @@ from chat_memory.store.mapped import user_tables
 _SAMPLE = 1000
 _SAMPLE_FOR_PRESETS = 50
 _LISTED_ROLES = 20
-_LIKELY = {
-    "user": ("human", "customer", "client", "visitor", "question"),
-    "assistant": ("ai", "bot", "agent", "model", "chatbot", "gpt", "answer"),
-    "system": ("developer",),
-}
+_UNDECIDED = "<user, assistant, system or null>"
 
 
 class Line(NamedTuple):
@@ -56,11 +52,22 @@ def _report(relation: Relation, given: Mapping) -> Iterator[Line]:
     unmapped = [value for value in found if value not in layout.roles]
     for value, count in found.most_common(_LISTED_ROLES):
         meaning = "has no mapping" if value in unmapped else layout.roles[value] or "is skipped"
+        if layout.preset and layout.preset.users_if and value == layout.preset.users_if.role:
+            meaning = "is the user if its content says so, and is skipped otherwise"
         yield Line("role value", shown(value), f"{meaning} ({count} of {len(rows)} rows sampled)")
     if len(found) > _LISTED_ROLES:
         yield Line("problem", f"{len(found)} distinct roles", "role_column may be the wrong one.")
         unmapped = []
-    yield _call(layout, mapping, rows, [each for each in unmapped if each is not None], encrypted)
+    # A long value is no role, and may be a message.
+    guesses = _guesses(
+        layout, found, [each for each in unmapped if each is not None and each in shown(each)]
+    )
+    if layout.mixes_chats:
+        candidates = detection.session_candidates(relation)
+        problem = f"session_column is ambiguous: it could be {', '.join(candidates)}"
+        yield Line("problem", problem, "Pass session_column. Without it, a load mixes chats.")
+    else:
+        yield _call(layout, mapping, rows, guesses, encrypted)
     yield _index(layout)
 
 
@@ -69,25 +76,36 @@ def _suggest(relation: Relation, given: Mapping) -> Mapping:
     if given.layout is not None:
         return given
     if given.role_column is None:
-        for name in detection.fitting_presets(relation):
-            if _reads_well(resolve(relation, given._replace(layout=name))):
-                return given._replace(layout=name)
+        fits = {
+            name: _fit(relation, given._replace(layout=name))
+            for name in detection.fitting_presets(relation)
+        }
+        if best := max(
+            (name for name in fits if fits[name] > 0), key=fits.__getitem__, default=None
+        ):
+            return given._replace(layout=best)
+    sessions = detection.session_candidates(relation)
     return given._replace(
         role_column=given.role_column or detection.guess_role(relation),
-        session_column=given.session_column or detection.guess_session(relation),
+        session_column=given.session_column or (sessions[0] if len(sessions) == 1 else None),
     )
 
 
-def _reads_well(layout: Layout) -> bool:
-    turns = []
-    for row in list(user_tables.rows(selects.sample(layout, _SAMPLE_FOR_PRESETS))):
+def _fit(relation: Relation, mapping: Mapping) -> int:
+    """How many more of a sample's rows the preset reads than it fails on."""
+    try:
+        layout = resolve(relation, mapping)
+    except Failure as failure:  # its columns are there, so the report will name what is not
+        return int(failure.code == BAD_ARGUMENT)
+    rows = list(user_tables.rows(selects.sample(layout, _SAMPLE_FOR_PRESETS)))
+    balance = 0
+    for row in rows:
         try:
-            turns.append(layout.turn(row["role"], row["content"], None))
+            turn = layout.turn(row["role"], row["content"], None)
+            balance += bool(turn and turn[1] and layout.has_content_at_path(row["content"]))
         except Failure as failure:
-            if failure.code.startswith("CM"):
-                return failure.code == UNDECRYPTABLE and layout.field is not None
-            return False
-    return not turns or any(turn and turn[1] for turn in turns)
+            balance += 1 if failure.code == UNDECRYPTABLE and layout.field else -1
+    return balance if rows else 1
 
 
 def _choices(layout: Layout, given: Mapping, mapping: Mapping) -> Iterator[Line]:
@@ -99,7 +117,12 @@ def _choices(layout: Layout, given: Mapping, mapping: Mapping) -> Iterator[Line]
     if mapping.layout:
         yield Line("layout", mapping.layout, why("layout"))
     session = layout.session.name if layout.session else None
-    yield Line("session_column", session, why("session_column") or "the table is one conversation")
+    alone = (
+        "not chosen"
+        if layout.mixes_chats
+        else "no column's name suggests one, so the table is read as one conversation"
+    )
+    yield Line("session_column", session, why("session_column") or alone)
     ties = layout.serial.name if layout.serial else "system, user, assistant"
     ties = "" if layout.serial == layout.order else f"; ties fall to {ties}"
     yield Line("order_column", layout.order.name, f"{why('order_column')}{ties}")
@@ -119,15 +142,20 @@ def _role(layout: Layout, row: Row) -> str | None:
 
 
 def _call(
-    layout: Layout, mapping: Mapping, rows: list[Row], unmapped: list[str], encrypted: bool
+    layout: Layout,
+    mapping: Mapping,
+    rows: list[Row],
+    guesses: dict[str, str | None],
+    encrypted: bool,
 ) -> Line:
     notes = []
     values: dict[str, Any] = mapping._asdict()
-    # A long value is no role, and may be a message.
-    if guesses := {each: _likely(layout, each) for each in unmapped if each in shown(each)}:
+    if guesses:
         given = jsontext.parse(mapping.role_map or "{}", "role_map")
         values["role_map"] = jsontext.storable(jsontext.dump({**guesses, **given}))
         notes.append("Check role_map: it is a guess, and null skips those rows.")
+        if _UNDECIDED in guesses.values():
+            notes.append("Fill in the roles that could not be guessed.")
     if layout.session:
         sessions = (row["session"] for row in rows if row["session"])
         values["session_id"] = next(sessions, "<session id>")
@@ -141,11 +169,14 @@ def _call(
     return Line("call", call, " ".join(notes) or None)
 
 
-def _likely(layout: Layout, value: str) -> str | None:
-    if value in ("true", "false"):
-        about_user = any(word in layout.role.name.lower() for word in ("user", *_LIKELY["user"]))
-        return "user" if (value == "true") == about_user else "assistant"
-    return next((role for role, values in _LIKELY.items() if value in values), None)
+def _guesses(
+    layout: Layout, found: Collection[str | None], unmapped: list[str]
+) -> dict[str, str | None]:
+    """Rows of an unknown role are skipped only if both sides of the conversation are known."""
+    guessed = {value: detection.guess_speaker(layout.role, value) for value in unmapped}
+    speakers = {*guessed.values(), *(layout.roles.get(value) for value in found)}
+    unknown = None if speakers >= {"user", "assistant"} else _UNDECIDED
+    return {value: None if role == "skip" else role or unknown for value, role in guessed.items()}
 
 
 def _constant(value: str | tuple[str, ...]) -> str:

@@ -13,11 +13,12 @@ from chat_memory.core.buckets.tables import PlainRow, Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.keys.keyring import KeyRing
 from chat_memory.core.mapped import selects
-from chat_memory.core.mapped.layout import Decrypt, Layout, as_text, resolve
-from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
+from chat_memory.core.mapped.layout import Decrypt, Layout, Skipped, as_text, resolve, shown
+from chat_memory.core.mapped.relation import TIMES, Column, Mapping, MappingArguments, Relation
 from chat_memory.core.messages import intake
 from chat_memory.core.messages.dialects import langchain
 from chat_memory.core.messages.message import Message
+from chat_memory.core.quoting import literal
 from chat_memory.store import batches, db
 from chat_memory.store.buckets import schema
 from chat_memory.store.buckets.bucket import Bucket
@@ -44,9 +45,12 @@ def import_table(
     ring = key_state.ring_for_decrypting_values() if layout.field else None
     (total,) = [row["count"] for row in user_tables.rows(selects.count(layout))]
     counts: Counter[str] = Counter()
+    skipped: Counter[str] = Counter()
+    if warning := layout.mixes_chats:
+        db.warning(warning)
 
     with closing(user_tables.cursor(selects.everything(layout, user))) as cursor:
-        drafts = _drafts(layout, cursor.rows(), ring, user is not None)
+        drafts = _drafts(layout, cursor.rows(), ring, user, skipped)
 
         def batch() -> int | None:
             read, fresh = _take(drafts, size)
@@ -58,13 +62,14 @@ def import_table(
 
         batches.run("read", total, batch)
     earlier = counts["read"] - counts["imported"] - counts["skipped"]
+    kinds = ", ".join(f"{count} {kind}" for kind, count in skipped.most_common())
     remarks = {
         "differing": "of them differ from the source, and stay as they are",
         "undated": "imported messages had no time, and got the present one",
     }
     db.notice(
         f"imported {counts['imported']} messages, skipped {counts['skipped']} rows that are "
-        f"not conversation, found {earlier} already there"
+        f"not conversation{f' ({kinds})' if kinds else ''}, found {earlier} already there"
         + "".join(f"; {counts[kind]} {text}" for kind, text in remarks.items() if counts[kind])
     )
 
@@ -74,8 +79,12 @@ def _check_target(bucket: str | None, source: Relation) -> str:
         opened = open_bucket(bucket, "write")
         if source.name in (db.value("SELECT $1::regclass", opened.table()), *schema.views(opened)):
             raise Failure(BAD_ARGUMENT, f'{source.name} shows bucket "{opened.name}" itself')
-        own = f"(idempotency_key ^@ '{_KEY}') IS NOT TRUE"
-        if db.query(f"SELECT 1 FROM {opened.table()} WHERE {own} LIMIT 1"):
+        # Only the two ends are looked at, as a live table may be locked meanwhile.
+        end = f"SELECT idempotency_key AS key FROM {opened.table()} ORDER BY id {{}} LIMIT 10"
+        keys = [
+            row["key"] or "" for order in ("ASC", "DESC") for row in db.query(end.format(order))
+        ]
+        if not all(key.startswith(_KEY) for key in keys):
             db.notice(
                 "The bucket has messages of its own. In a chat that has both kinds, imported "
                 "ones come last if they have no time, and for a framework that orders by id."
@@ -117,9 +126,13 @@ def _take(drafts: Iterator[PlainRow | None], size: int) -> tuple[int, list[Plain
 
 
 def _drafts(
-    layout: Layout, rows: Iterator[Row], ring: KeyRing | None, has_user: bool
+    layout: Layout,
+    rows: Iterator[Row],
+    ring: KeyRing | None,
+    user: Column | None,
+    skipped: Counter[str],
 ) -> Iterator[PlainRow | None]:
-    """A draft for each row, or None for one that is skipped.
+    """A draft for each row, or None for one that is skipped, and counted by its kind.
 
     Its idempotency key comes from the row's identity, never from its text, and its position
     under that key from the source's name. Rows that the table cannot tell apart are counted
@@ -128,18 +141,18 @@ def _drafts(
     origin = crc32(layout.relation.name.encode()) >> 1
     previous = None
     repeats: Counter[str] = Counter()
-    for number, row in enumerate(rows, 1):
+    for row in rows:
         try:
             chat_id = arguments.identifier(row["session"], "the session")
-            user_id = arguments.identifier(row["user"], "the user") if has_user else chat_id
+            user_id = arguments.identifier(row["user"], "the user") if user else chat_id
             thread_id = chat_id if layout.session else ""
             message = _message(
                 layout, row, user_tables.decrypter(ring, user_id, thread_id, layout.field)
             )
         except Failure as failure:
-            key = f" ({', '.join(row['identity'])})" if layout.relation.primary_key else ""
-            raise failure.at(f"row {number}{key} of {layout.relation.name}") from None
-        if message is None:
+            raise _at_row(failure, layout, row, user) from None
+        if isinstance(message, Skipped):
+            skipped[message.kind] += 1
             yield None
             continue
         if previous != (chat_id, row["identity"]):
@@ -152,18 +165,46 @@ def _drafts(
         yield writer.draft(chat_id, user_id, message, key, origin, time)
 
 
-def _message(layout: Layout, row: Row, decrypt: Decrypt) -> Message | None:
+def _at_row(failure: Failure, layout: Layout, row: Row, user: Column | None) -> Failure:
+    """The failure with the row's key, and the argument that leaves out this row or all like it."""
+    columns = selects.identity_columns(layout)
+    key = dict(zip(columns, row["identity"], strict=True))
+    # Without a key, the order column may be one that holds messages.
+    named = {c.name: v for c, v in key.items() if layout.relation.primary_key or not c.is_text}
+    place = ", ".join(f"{name} {value}" for name, value in named.items()) or "no key"
+    unique = [c for c in columns if c == layout.serial or (c.name,) == layout.relation.primary_key]
+    left_out = {c.name: {"not": [key[c]]} for c in unique[:1] if c.type not in TIMES}
+    for column, value in ((user, row["user"]), (layout.session, row["session"])):
+        if column and not value:
+            left_out = {column.name: {"not": ["", None] if column.is_text else [None]}}
+    way = (
+        f"add where_equals => {literal(jsontext.dump(left_out))}"
+        if left_out
+        else "import a view without it"
+    )
+    hint = f"{failure.hint or 'Mend the row.'} To leave it out, {way}."
+    return Failure(
+        failure.code, f"the row with {place} in {layout.relation.name}: {failure.message}", hint
+    )
+
+
+def _message(layout: Layout, row: Row, decrypt: Decrypt) -> Message | Skipped:
     if layout.preset and layout.preset.langchain and layout.role == layout.content:
         value, document = layout.role_value(row["role"], row["content"], decrypt)
         is_tool = (value or "").lower().startswith(("tool", "function"))
         role = layout.speaker(value) or ("tool" if is_tool else None)
         if role is None:
-            return None
+            return Skipped(f"with the role {shown(value and value.strip().lower())}")
         content = layout.value(document, decrypt)
         content = content if isinstance(content, list) else as_text(content)
-        return intake.columns(intake.from_langchain(_as_role(document, role, content)))
-    turn = layout.turn(row["role"], row["content"], decrypt)
-    return turn and intake.columns(intake.checked({"role": turn[0], "content": turn[1]}))
+        whole = intake.from_langchain(_as_role(document, role, content))
+        if role == "assistant" and not content and not whole.calls:
+            return Skipped("of the assistant without text")
+        return intake.columns(whole)
+    turn = layout.read(row["role"], row["content"], decrypt)
+    if isinstance(turn, Skipped):
+        return turn
+    return intake.columns(intake.checked({"role": turn[0], "content": turn[1]}))
 
 
 def _as_role(document: Row, role: str, content: object) -> Row:

@@ -12,7 +12,7 @@ from chat_memory.core.mapped import selects
 from chat_memory.core.mapped.layout import Decrypt, Layout, resolve
 from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
 from chat_memory.core.mapped.selects import Query
-from chat_memory.store import acting, doors
+from chat_memory.store import acting, db, doors
 from chat_memory.store.keys import key_state
 from chat_memory.store.mapped import user_tables
 
@@ -48,6 +48,8 @@ def load_mapped(
     ring = key_state.ring_for_decrypting_values() if user_id else None
     decrypt = user_tables.decrypter(ring, user_id or "", session_id or "", layout.field)
 
+    if warning := layout.mixes_chats:
+        db.warning(warning)
     session = [] if session_id is None else [session_id]
 
     def load() -> list[Turn]:

@@ -9,11 +9,20 @@ from chat_memory.core.mapped.relation import INTEGERS, TIMES, Column, Relation
 
 _CREATED = r"(date|time)?(created?|creation|inserted)(at|on|date|time|timestamp|ts)?"
 _SENT = r"(message|msg)?(timestamp|datetime|time|ts|date)|(sent|posted|received)(at|on)?"
+_ZONED = "(z|tz|utc)"
 _CHANGED = r"updat|delet|modif|edit|chang|expir|archiv|remov|^(read|seen)(at|on)?$"
 _CONTENT = r"content|message|text|body"
 _ROLE = r"role|sender|senderrole|sendertype|speaker|author|authorrole|messagetype|type|is(bot|user)"
 _ID = r"(?i:(^|[\W_])(id|uuid))$|[a-z]I[dD]$"
 _SESSION = r"(session|chat|conversation|thread)(id|key|uuid)?"
+_SPEAKERS = {
+    "user": ("user", "human", "customer", "client", "visitor", "guest", "question", "inbound",
+             "incoming"),
+    "assistant": ("assistant", "ai", "api", "bot", "agent", "model", "chatbot", "gpt", "llm",
+                  "answer", "outbound", "outgoing"),
+    "system": ("system", "developer"),
+    "skip": ("tool", "function", "reasoning"),
+}  # fmt: skip
 
 
 def _plain(column: Column) -> str:
@@ -54,13 +63,37 @@ def serial_key(relation: Relation) -> Column | None:
     return candidates[0] if candidates else None
 
 
+def with_zone(relation: Relation, column: Column) -> Column:
+    """The column's twin with a time zone, if any. Without one, a clock change misorders rows."""
+    twins = _named(relation.columns, re.escape(_plain(column)) + _ZONED)
+    zoned = [each for each in twins if (column.type, each.type) == ("timestamp", "timestamptz")]
+    return zoned[0] if zoned else column
+
+
+def without_zone(relation: Relation, column: Column) -> Column | None:
+    """The reverse. Rows from before the twin was added have only this one."""
+    others = (each for each in relation.columns if each != column)
+    return next((each for each in others if with_zone(relation, each) == column), None)
+
+
+def is_time_as_text(column: Column) -> bool:
+    return column.is_text and bool(re.fullmatch(f"{_CREATED}|{_SENT}", _plain(column)))
+
+
+def can_order(column: Column) -> bool:
+    """A uuid or a text id may be random."""
+    return column.type in TIMES or column.category == "N" or is_time_as_text(column)
+
+
 def _creation_times(relation: Relation) -> list[tuple[Sequence[Column], str]]:
     """Times, and numbers that count from 1970, whose names say when a message was written."""
     times = [column for column in relation.columns if column.type in TIMES]
     numbers = [column for column in relation.columns if column.category == "N"]
     reason = "its name says that it is the creation time"
+    times = [column for column in times if with_zone(relation, column) == column]
+    zoned = [each for each in times if re.fullmatch(f"({_CREATED}|{_SENT}){_ZONED}", _plain(each))]
     return [
-        (_named(times, _CREATED), reason),
+        (_named(times, _CREATED) or zoned, reason),
         (_named(_steady(times), ".*(creat|insert).*"), reason),
         (_named(numbers, f"{_CREATED}|timestamp"), reason),
         (_named(times, _SENT), "its name says that it is the time of the message"),
@@ -75,7 +108,8 @@ def _steady(columns: Sequence[Column]) -> list[Column]:
 
 def creation_time(relation: Relation) -> Column | None:
     always_set = [column for column in _steady(relation.columns) if column.not_null]
-    candidates = next((found for found, _ in _creation_times(relation) if found), always_set)
+    otherwise = list(filter(is_time_as_text, relation.columns)) or always_set
+    candidates = next((found for found, _ in _creation_times(relation) if found), otherwise)
     return candidates[0] if len(candidates) == 1 else None
 
 
@@ -118,9 +152,20 @@ def guess_role(relation: Relation) -> str | None:
     return candidates[0].name if candidates else None
 
 
-def guess_session(relation: Relation) -> str | None:
-    candidates = _named(relation.columns, _SESSION)
-    return candidates[0].name if len(candidates) == 1 else None
+def session_candidates(relation: Relation) -> list[str]:
+    return [column.name for column in _named(relation.columns, _SESSION)]
+
+
+def guess_speaker(column: Column, value: str) -> str | None:
+    """What a stored role probably means: a speaker, "skip", or None if nothing tells."""
+    if value in ("true", "false"):
+        about_user = any(word in column.name.lower() for word in _SPEAKERS["user"])
+        return "user" if (value == "true") == about_user else "assistant"
+    core = re.sub(r"[\W_]|message|msg|role|from", "", value)
+    words = [core, *re.findall(r"[a-z]+", value)]
+    return next(
+        (role for word in words for role, known in _SPEAKERS.items() if word in known), None
+    )
 
 
 def fitting_presets(relation: Relation) -> list[str]:
@@ -129,7 +174,7 @@ def fitting_presets(relation: Relation) -> list[str]:
         name
         for name, preset in PRESETS.items()
         if all(map(relation.find, (preset.session, preset.role, preset.content)))
-        and any(map(relation.find, preset.order))
+        and (any(map(relation.find, preset.order)) or creation_time(relation))
         and all(relation.find(column) for column, _ in preset.where)
         and (relation.column(preset.content).is_json or not (preset.langchain or preset.field))
     ]

@@ -10,12 +10,25 @@ from chat_memory.core.keys import payload
 from chat_memory.core.mapped import detection
 from chat_memory.core.mapped.presets import PRESETS, Preset, RoleMap
 from chat_memory.core.mapped.relation import Column, Mapping, Relation
+from chat_memory.core.messages.dialects import langchain
 
 SPEAKERS = ("system", "user", "assistant")
 _SHOWN_CHARACTERS = 40
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 Decrypt = Callable[[str], str] | None
+
+
+class Filter(NamedTuple):
+    column: Column
+    value: str | None
+    negated: bool = False
+
+
+class Skipped(NamedTuple):
+    """A row that is not conversation. `kind` completes "so many …" in a report."""
+
+    kind: str
 
 
 class Layout(NamedTuple):
@@ -28,7 +41,7 @@ class Layout(NamedTuple):
     content: Column
     content_path: tuple[str, ...]
     roles: RoleMap
-    where: tuple[tuple[Column, str | None], ...]
+    where: tuple[Filter, ...]
     field: str | None
     preset: Preset | None
     reasons: dict[str, str]
@@ -74,13 +87,9 @@ class Layout(NamedTuple):
             return document
         value = _follow(document, self.content_path, self.content)
         if value is None and self.preset and self.preset.langchain:
-            parent = _follow(_parsed(document, self.content), self.content_path[:-1], self.content)
-            if not isinstance(parent, dict) or self.content_path[-1] not in parent:
-                raise Failure(
-                    BAD_ARGUMENT,
-                    f"a message has no {' → '.join(self.content_path)}",
-                    "memory_describe shows which layout fits.",
-                )
+            whole = _parsed(document, self.content)
+            if isinstance(whole, dict) and (fields := langchain.fields_of(whole)):
+                value = langchain.content_of(fields)  # under another name, or in the other shape
         return reveal(value, decrypt)
 
     def text(self, document: Any, decrypt: Decrypt) -> str:
@@ -95,14 +104,55 @@ class Layout(NamedTuple):
         """The row's role and text, or None if it is not conversation."""
         if self.flat and content and (speaker := self.roles.get(role)):
             return speaker, reveal(content, decrypt) if content.startswith("enc:v") else content
+        found = self.read(role, content, decrypt)
+        return None if isinstance(found, Skipped) else found
+
+    def read(
+        self, role: str | None, content: str | None, decrypt: Decrypt
+    ) -> tuple[str, str] | Skipped:
         value, document = self.role_value(role, content, decrypt)
-        speaker = self.speaker(value)
+        speaker = self.speaker(value) or self._user_after_all(value, content, decrypt)
         if speaker is None:
-            return None
-        text = self.text(document or self.document(content, decrypt), decrypt)
-        if self.preset and speaker == "assistant" and not text.strip():
-            return None
+            return Skipped(f"with the role {shown(value and value.strip().lower())}")
+        document = document or self.document(content, decrypt)
+        text = self.text(document, decrypt)
+        if self.preset and speaker == "assistant":
+            if not text.strip():
+                return Skipped("of the assistant without text")
+            if self.preset.langchain and langchain.only_names_calls(
+                _parsed(document, self.content)
+            ):
+                return Skipped("that only call a tool")
         return speaker, text
+
+    @property
+    def mixes_chats(self) -> str | None:
+        """A warning if the table is read as one conversation, but a column may tell of several."""
+        fixed = {each.column.name for each in self.where if not each.negated}
+        candidates = detection.session_candidates(self.relation)
+        if self.session or not candidates or fixed.intersection(candidates):
+            return None
+        return (
+            f"{self.relation.name} is read as one conversation, but {' or '.join(candidates)} "
+            "may tell several apart. If so, pass session_column."
+        )
+
+    def _user_after_all(
+        self, role: str | None, content: str | None, decrypt: Decrypt
+    ) -> str | None:
+        rule = self.preset and self.preset.users_if
+        if not rule or (role or "").strip().lower() != rule.role:
+            return None
+        try:
+            found = _follow(self.document(content, decrypt), rule.path, self.content)
+        except Failure as failure:
+            if failure.code != BAD_ARGUMENT:  # older rows hold plain text
+                raise
+            return None
+        return "user" if found in rule.values else None
+
+    def has_content_at_path(self, content: str | None) -> bool:
+        return _follow(self.document(content, None), self.content_path, self.content) is not None
 
 
 def shown(role: str | None) -> str:
@@ -182,9 +232,13 @@ def _unwrap(value: Any) -> Any:
 def _object(document: str | None, argument: str) -> dict[str, Any]:
     """A jsonb argument, with numbers left as text so that none loses a digit."""
     value = json.loads(document or "{}", parse_float=str, parse_int=str)
-    if not isinstance(value, dict) or any(
-        isinstance(each, (dict, list)) for each in value.values()
-    ):
+    if not isinstance(value, dict):
+        raise Failure(BAD_ARGUMENT, f"{argument} must be a flat JSON object")
+    return value
+
+
+def _scalar(value: Any, argument: str) -> Any:
+    if isinstance(value, (dict, list)):
         raise Failure(BAD_ARGUMENT, f"{argument} must be a flat JSON object")
     return value
 
@@ -192,7 +246,7 @@ def _object(document: str | None, argument: str) -> dict[str, Any]:
 def _roles(preset: Preset | None, role_map: str | None) -> RoleMap:
     given: dict[str | None, str | None] = {}
     for stored, role in _object(role_map, "role_map").items():
-        speaker = role if role is None else str(role).strip().lower()
+        speaker = role if _scalar(role, "role_map") is None else str(role).strip().lower()
         if speaker is not None and speaker not in SPEAKERS:
             raise Failure(
                 BAD_ROLE,
@@ -204,17 +258,35 @@ def _roles(preset: Preset | None, role_map: str | None) -> RoleMap:
     return {**{role: role for role in SPEAKERS}, **(preset.roles if preset else {}), **given}
 
 
-def _where(preset: Preset | None, where_equals: str | None) -> dict[str, str | None]:
+def _where(relation: Relation, preset: Preset | None, where_equals: str | None) -> list[Filter]:
+    """`{"not": [values]}` in place of a value leaves out the rows that have one of those."""
     given = _object(where_equals, "where_equals")
     defaults = preset.where if preset and (given or where_equals is None) else ()
-    return {name: as_text(value) for name, value in {**dict(defaults), **given}.items()}
+    filters = []
+    for name, wanted in {**dict(defaults), **given}.items():
+        negated = isinstance(wanted, dict) and wanted.keys() == {"not"}
+        values = wanted["not"] if negated else wanted
+        for value in values if negated and isinstance(values, list) else [values]:
+            filters.append(
+                Filter(relation.column(name), as_text(_scalar(value, "where_equals")), negated)
+            )
+    return filters
+
+
+def _preset_order(relation: Relation, preset: Preset) -> str | None:
+    """None if the table's column does not order rows as the preset assumes."""
+    found = [column for name in preset.order if (column := relation.find(name))]
+    usable = [column for column in found if detection.can_order(column)]
+    if not found and not detection.creation_time(relation):
+        return preset.order[0]  # for the error that names it
+    return detection.with_zone(relation, usable[0]).name if usable else None
 
 
 def _with_preset(relation: Relation, mapping: Mapping, preset: Preset) -> Mapping:
     defaults = {
         "role_column": preset.role,
         "session_column": preset.session,
-        "order_column": next(filter(relation.find, preset.order), preset.order[0]),
+        "order_column": _preset_order(relation, preset),
         "content_column": preset.content,
         "role_path": preset.role_path,
         "content_path": preset.content_path,
@@ -244,7 +316,7 @@ def resolve(relation: Relation, given: Mapping, user_column: str | None = None) 
         )
     role = relation.column(mapping.role_column)
     session = None if mapping.session_column is None else relation.column(mapping.session_column)
-    where = _where(preset, mapping.where_equals)
+    where = _where(relation, preset, mapping.where_equals)
     if mapping.order_column is None:
         order, reasons["order_column"] = detection.order(relation)
     else:
@@ -254,7 +326,12 @@ def resolve(relation: Relation, given: Mapping, user_column: str | None = None) 
     elif mapping.role_path and mapping.content_path:
         content, reasons["content_column"] = role, "both paths reach into it"
     else:
-        used = {role.name, order.name, *where, *filter(None, (mapping.session_column, user_column))}
+        used = {
+            role.name,
+            order.name,
+            *(each.column.name for each in where),
+            *filter(None, (mapping.session_column, user_column)),
+        }
         content, reasons["content_column"] = detection.content(
             relation, used, bool(mapping.content_path)
         )
@@ -268,7 +345,7 @@ def resolve(relation: Relation, given: Mapping, user_column: str | None = None) 
         content=content,
         content_path=mapping.content_path or (),
         roles=_roles(preset, mapping.role_map),
-        where=tuple((relation.column(column), value) for column, value in where.items()),
+        where=tuple(where),
         field=None if mapping.field is None else payload.own_field(mapping.field),
         preset=preset,
         reasons=reasons,

@@ -6,9 +6,17 @@ from typing import NamedTuple
 RoleMap = Mapping[str | None, str | None]
 
 
+class Depends(NamedTuple):
+    """A stored role that is the user's if the content has one of these values at this path."""
+
+    role: str
+    path: tuple[str, ...]
+    values: tuple[str, ...]
+
+
 class Preset(NamedTuple):
     session: str
-    # The first of these that the table has.
+    # The first of these that the table has, and whose type can order rows.
     order: tuple[str, ...]
     role: str
     content: str
@@ -23,6 +31,7 @@ class Preset(NamedTuple):
     wrapped: bool = False
     # The column holds a whole LangChain message, so an import can keep tool calls.
     langchain: bool = False
+    users_if: Depends | None = None
 
 
 _LANGCHAIN: RoleMap = {
@@ -65,6 +74,7 @@ PRESETS = {
     "mastra": Preset(
         "thread_id", ("createdAt",), "role", "content", {"signal": None, "tool": None},
         wrapped=True,
+        users_if=Depends("signal", ("metadata", "signal", "type"), ("user", "user-message")),
     ),
     "organic-llm": Preset(
         "thread_id", ("created_at",), "role", "content", {"tool": None},

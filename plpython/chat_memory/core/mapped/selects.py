@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 
 from chat_memory.core import planner
 from chat_memory.core.mapped import detection
-from chat_memory.core.mapped.layout import Layout
+from chat_memory.core.mapped.layout import Filter, Layout
 from chat_memory.core.mapped.relation import TIMES, Column
 from chat_memory.core.quoting import literal, quote
 
 _IS = "OPERATOR(pg_catalog.=)"
 # JSON operators fail on these escapes, wherever in the value they stand.
 _BAD_ESCAPES = literal(r"\\u(0000|d[89a-f][0-9a-f]{2})")
+_ISO_TIME = literal(
+    "^[0-9]{4}-[01][0-9]-[0-3][0-9]([T ][0-9:]{5,8}([.][0-9]+)? ?(Z|UTC|[+-][0-9:]{2,5})?)?$"
+)
 
 
 class Query(NamedTuple):
@@ -40,10 +43,10 @@ def has_index(layout: Layout) -> bool:
 def _filtered(layout: Layout, by_session: bool = False) -> Query:
     """FROM and WHERE. Each value takes its column's type, so that an index can serve."""
     conditions, types, values = ["true"], [], []
-    session = [(layout.session, "")] if layout.session and by_session else []
-    for column, value in [*layout.where, *session]:
+    session = [Filter(layout.session, "")] if layout.session and by_session else []
+    for column, value, negated in [*layout.where, *session]:
         if value is None:
-            conditions.append(f"s.{quote(column.name)} IS NULL")
+            conditions.append(f"s.{quote(column.name)} IS {'NOT ' * negated}NULL")
             continue
         types.append(quote(column.type_schema, column.type))
         values.append(value)
@@ -51,7 +54,8 @@ def _filtered(layout: Layout, by_session: bool = False) -> Query:
         if column == layout.session and has_index(layout):
             wanted = planner.kept_in_order(wanted)
         equals = f"OPERATOR({quote(column.equals_schema)}.=)"
-        conditions.append(f"s.{quote(column.name)} {equals} {wanted}")
+        condition = f"s.{quote(column.name)} {equals} {wanted}"
+        conditions.append(f"({condition}) IS NOT TRUE" if negated else condition)
     sql = f"FROM {layout.relation.name} AS s WHERE {' AND '.join(conditions)}"
     return Query(sql, tuple(types), tuple(values[: len(values) - len(session)]))
 
@@ -70,6 +74,8 @@ def _role_rank(layout: Layout) -> list[str]:
     cases = []
     for rank, speaker in enumerate(("system", "user")):
         stored = [literal(key) for key, ours in layout.roles.items() if key and ours == speaker]
+        if speaker == "user" and layout.preset and layout.preset.users_if:
+            stored.append(literal(layout.preset.users_if.role))
         cases.append(
             f"WHEN {role} {_IS} ANY (ARRAY[{', '.join(stored)}]::pg_catalog.text[]) THEN {rank}"
         )
@@ -78,11 +84,24 @@ def _role_rank(layout: Layout) -> list[str]:
 
 def ties(layout: Layout) -> list[str]:
     """What orders the rows that have the same order value."""
+    twin = detection.without_zone(layout.relation, layout.order)
+    return ([f"s.{quote(twin.name)}"] if twin else []) + _last_ties(layout)
+
+
+def _last_ties(layout: Layout) -> list[str]:
     if layout.serial:
         return [] if layout.serial == layout.order else [f"s.{quote(layout.serial.name)}"]
     relation = layout.relation
     last_resort = "s.ctid" if relation.stored else _text(layout.content)
     return _role_rank(layout) + ([f"s.{quote(n)}" for n in relation.primary_key] or [last_resort])
+
+
+def _order(layout: Layout) -> list[str]:
+    """Times as text may differ in zone and precision. Text that is no time is ordered as text."""
+    column = f"s.{quote(layout.order.name)}"
+    if not detection.is_time_as_text(layout.order):
+        return [column]
+    return [_time_in(layout.order), f"CASE WHEN {_time_in(layout.order)} IS NULL THEN {column} END"]
 
 
 def newest(layout: Layout) -> list[Query]:
@@ -92,10 +111,11 @@ def newest(layout: Layout) -> list[Query]:
 
     NULL counts as oldest, while an index read backwards gives it first: hence two queries.
     """
-    rows, order = _filtered(layout, by_session=True), f"s.{quote(layout.order.name)}"
+    rows, order = _filtered(layout, by_session=True), _order(layout)
     session = [f"s.{quote(layout.session.name)}"] if layout.session else []
-    keys = ", ".join(f"{key} DESC" for key in [*session, order, *ties(layout)])
-    parts = [""] if layout.order.not_null else [f"AND {order} IS NOT NULL", f"AND {order} IS NULL"]
+    keys = ", ".join(f"{key} DESC" for key in [*session, *order, *ties(layout)])
+    never_null = layout.order.not_null and len(order) == 1
+    parts = [""] if never_null else [f"AND {order[0]} IS NOT NULL", f"AND {order[0]} IS NULL"]
     limit = f"${len(rows.types) + 1}"
     return [
         Query(
@@ -121,16 +141,29 @@ def count(layout: Layout) -> Query:
 
 
 def _time(layout: Layout) -> str:
-    column = (
-        layout.order if layout.order.type in TIMES else detection.creation_time(layout.relation)
-    )
+    is_time = layout.order.type in TIMES or detection.is_time_as_text(layout.order)
+    column = layout.order if is_time else detection.creation_time(layout.relation)
     if column is None:
         return "NULL::pg_catalog.timestamptz"
+    twin = detection.without_zone(layout.relation, column)
+    return f"coalesce({_time_in(column)}, {_time_in(twin)})" if twin else _time_in(column)
+
+
+def _time_in(column: Column) -> str:
     value = f"s.{quote(column.name)}"
     if column.type in TIMES:
         return f"{value}::pg_catalog.timestamptz"
-    # From 2001 to 2286, seconds since 1970 have 10 digits, milliseconds 13, and so on.
-    number = f"{value}::pg_catalog.float8"
+    if not column.is_text:
+        return _since_1970(f"{value}::pg_catalog.float8")
+    text = _text(column)
+    return f"""CASE WHEN {text} OPERATOR(pg_catalog.~) {_ISO_TIME}
+                    THEN {text}::pg_catalog.timestamptz
+                    WHEN {text} OPERATOR(pg_catalog.~) '^[0-9]{{10,19}}([.][0-9]+)?$'
+                    THEN {_since_1970(f"{text}::pg_catalog.float8")} END"""
+
+
+def _since_1970(number: str) -> str:
+    """From 2001 to 2286, seconds since 1970 have 10 digits, milliseconds 13, and so on."""
     cases = [
         f"WHEN {number} OPERATOR(pg_catalog.>=) '1e{digits + 9}' "
         f"AND {number} OPERATOR(pg_catalog.<) '1e{digits + 10}' "
@@ -147,14 +180,19 @@ def _steady_text(column: Column) -> str:
     return _text(column)
 
 
+def identity_columns(layout: Layout) -> list[Column]:
+    """What an import knows a row by."""
+    without_key = [*dict.fromkeys([layout.order, layout.serial or layout.order])]
+    return [*map(layout.relation.column, layout.relation.primary_key)] or without_key
+
+
 def everything(layout: Layout, user: Column | None) -> Query:
     """Every conversation in order, with times that never run backwards within one."""
     relation, rows, time = layout.relation, _filtered(layout), _time(layout)
     session = [f"s.{quote(layout.session.name)}"] if layout.session else []
-    order = [f"s.{quote(layout.order.name)} NULLS FIRST", *ties(layout)]
+    order = [f"{key} NULLS FIRST" for key in _order(layout)] + ties(layout)
     chat = f"PARTITION BY {session[0]}" if session else ""
-    without_key = [*dict.fromkeys([layout.order, layout.serial or layout.order])]
-    identity = [*map(relation.column, relation.primary_key)] or without_key
+    identity = identity_columns(layout)
     return rows._replace(
         sql=f"""
         SELECT {_text(layout.session) if layout.session else literal(relation.name)} AS session,

@@ -3,7 +3,15 @@
 from chat_memory.core.messages.dialects import langchain
 from chat_memory.core.messages.neutral import ENVELOPE, Json, Neutral, Result, Text
 
-SHAPES = ("n8n", "langchain")
+# The types that each framework's reader takes. It throws on any other.
+_KNOWN = {
+    "n8n": ("human", "ai", "system", "tool", "function", "generic"),
+    "langchain": (
+        "human", "ai", "system", "tool", "function", "chat", "HumanMessageChunk", "AIMessageChunk",
+        "SystemMessageChunk", "ToolMessageChunk", "FunctionMessageChunk", "ChatMessageChunk",
+    ),
+}  # fmt: skip
+SHAPES = tuple(_KNOWN)
 _BLANK: dict[str, Json] = {
     "user": {"type": "human"},
     "system": {"type": "system"},
@@ -16,7 +24,7 @@ def shown(message: Neutral, shape: str) -> Json:
     """`n8n` is the fields and the type in one; `langchain` has the fields under `data`."""
     if message.dialect != langchain.NAME:
         fields = _converted(message)
-    elif message.original["type"] in ("user", "assistant", "developer"):
+    elif message.original["type"] not in _KNOWN[shape]:
         fields = langchain.as_it_came(message)
     else:
         fields = {**message.original, "content": langchain.content_of(message.original)}

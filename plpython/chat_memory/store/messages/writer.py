@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from chat_memory.core.buckets.tables import MESSAGES, PlainRow
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.messages.message import Message, to_json
+from chat_memory.core.messages.neutral import ENVELOPE
 from chat_memory.store import db
 from chat_memory.store.buckets import inserts
 from chat_memory.store.buckets.bucket import Bucket
@@ -121,4 +122,9 @@ def under_keys(bucket: Bucket, where: str, *values: object) -> list[PlainRow]:
 
 def meaning(row: PlainRow) -> object:
     """What makes two rows the same message."""
-    return row["user_id"], to_json(row["role"], row["message"], row["data"])
+    whole = to_json(row["role"], row["message"], row["data"])
+    if isinstance(envelope := whole.pop(ENVELOPE, {}), dict):
+        envelope.pop("metadata", None)  # it may have been changed since
+        if "langchain" in envelope:  # the other fields only repeat it, and 0.1.0 wrote fewer
+            whole = {"role": whole.get("role"), "content": whole.get("content")}
+    return row["user_id"], whole, envelope

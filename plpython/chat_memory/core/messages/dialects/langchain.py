@@ -77,6 +77,14 @@ def _call(call: Json) -> Call:
     return Call(string(call.get("id")), string(call.get("name")), string(call.get("args") or {}))
 
 
+def only_names_calls(stored: object) -> bool:
+    """n8n fills the text of a message that only calls tools with words of its own."""
+    fields = fields_of(field(stored)) or {}
+    text = fields.get("content")
+    filled = isinstance(text, str) and re.match(r"Calling (\S+ with input: |tools: )", text)
+    return bool(filled and fields.get("tool_calls"))
+
+
 def read(fields: Json, content: list[Part]) -> Neutral:
     """The content may repeat the calls, in the shape of the provider that made them."""
     own = _ROLES.get(_kind(fields.get("type"))) or string(fields.get("role")).lower()
@@ -87,7 +95,8 @@ def read(fields: Json, content: list[Part]) -> Neutral:
         call_id, failed = string(fields.get("tool_call_id")), fields.get("status") == "error"
         parts = [Result(call_id, shown, string(fields.get("name")), failed)]
     elif calls := objects(fields.get("tool_calls")) + objects(fields.get("invalid_tool_calls")):
-        parts = [*(part for part in content if not isinstance(part, Call)), *map(_call, calls)]
+        words = [] if only_names_calls(fields) else content
+        parts = [*(part for part in words if not isinstance(part, Call)), *map(_call, calls)]
     return Neutral(role, parts, fields, NAME)
 
 
