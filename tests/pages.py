@@ -78,7 +78,7 @@ class Page:
             "psql 16": self.db.connection.info.server_version >= 160000,
         }
         self.names = {
-            "model": Scripted(prompts=[]), "tools": [weather],
+            "model": Scripted(prompts=[]), "tools": [weather], "MODEL": "scripted",
             "ask_model": str.upper, "embed": lambda text: [1, len(text)],
         }  # fmt: skip
         if (before := DATA / "docs" / f"{path.stem}.sql").exists():

@@ -1,21 +1,34 @@
 import itertools
 import json
+import os
 import re
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from database import in_background
 from frameworks import n8n, node
 from pages import Page, examples
+from providers import ANSWER, scripted_provider
 from scripts.postgres import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-TUTORIAL = DOCS / "tutorial.md"
+TUTORIAL, CONTEXT = DOCS / "tutorial.md", DOCS / "context.md"
 EXAMPLES = [(path, example) for path in PAGES for example in examples(path.read_text())]
-WITH_EXAMPLES = sorted({path for path, example in EXAMPLES if example.runs} - {TUTORIAL})
+WITH_EXAMPLES = sorted({path for path, example in EXAMPLES if example.runs} - {TUTORIAL, CONTEXT})
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """The pages' SDKs reach only this server, whatever the developer has set."""
+    for name in list(os.environ):
+        if re.match("(OPENAI|ANTHROPIC|GOOGLE|GEMINI|LANGCHAIN|LANGSMITH|PYDANTIC_AI)_", name):
+            monkeypatch.delenv(name)
+    with scripted_provider() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.stem)
@@ -46,34 +59,45 @@ def test_an_example_that_lacks_something_is_reported_and_the_rest_still_run(clus
     assert page.db("TABLE ran") == []
 
 
-def test_the_tutorial_builds_a_chat_that_sends_its_history_to_a_model(clusters):
-    sent = []
+def test_each_providers_call_continues_the_chat(clusters, has_pgvector, provider):
+    page = Page(CONTEXT, clusters(fsync="off"), has_pgvector)
+    page.text = page.text.split("### Pydantic AI")[0]
+    page.run()
+    questions = ["For the city", "How many gears", "Which lock", "Which lights", "Which helmet"]
+    for number, request in zip(range(5), map(json.dumps, provider.requests), strict=True):
+        assert re.findall("Be brief|a bicycle", request) == ["Be brief", "a bicycle"]
+        assert re.findall("|".join(questions), request) == questions[: number + 1]
+        assert request.count(ANSWER) == number
+    assert page.db.value("SELECT memory_text('support', 'chat-1')").count(ANSWER) == 5
 
-    class Model(BaseHTTPRequestHandler):
-        def do_POST(self):
-            sent.extend(
-                json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
-            )
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(b'{"choices": [{"message": {"content": "Ada."}}]}')
 
+def test_the_recipe_for_pydantic_ai_remembers_a_tool_turn(clusters, has_pgvector, provider):
+    page = Page(CONTEXT, clusters(fsync="off"), has_pgvector)
+    page.text = page.text.split("## The window")[0] + (
+        "```python\ntrip.set_summary('Rides in snow.')\nrun(agent, trip, 'And tomorrow?')\n```"
+    )
+    page.run()
+    _, first, second, _, summarized, _ = (each["messages"] for each in provider.requests[5:])
+    assert [each["role"] for each in first] == ["system", "user", "assistant", "tool"]
+    assert second[:4] == first
+    assert [each["content"] for each in second[3:]] == ["snow", ANSWER, "What should I wear?"]
+    assert {each["content"] for each in summarized} == {
+        "Be brief.",
+        "Rides in snow.",
+        "And tomorrow?",
+    }
+
+
+def test_the_examples_of_context_run(clusters, has_pgvector, provider):
+    Page(CONTEXT, clusters(fsync="off"), has_pgvector).run()
+
+
+def test_the_tutorial_builds_a_chat_that_sends_its_history_to_a_model(clusters, provider):
     page = Page(TUTORIAL, clusters(fsync="off"), has_pgvector=False)
-    with HTTPServer(("127.0.0.1", 0), Model) as endpoint:
-        page.environment = {
-            "CHAT_DATABASE": page.server.dsn("app", "chatbot"),
-            "CHAT_MODEL": "any",
-            "OPENAI_API_KEY": "none",
-            "OPENAI_BASE_URL": f"http://127.0.0.1:{endpoint.server_port}",
-            "no_proxy": "127.0.0.1",
-        }
-        in_background(endpoint.serve_forever)
-        try:
-            page.run()
-        finally:
-            endpoint.shutdown()
-    asked = [message["content"] for message in sent if message["role"] == "user"]
+    page.environment = {"CHAT_DATABASE": page.server.dsn("app", "chatbot"), "CHAT_MODEL": "any"}
+    page.run()
+    (request,) = provider.requests
+    asked = [message["content"] for message in request["messages"] if message["role"] == "user"]
     assert asked == ["My name is Ada.", "What is my name?", "Tell me my name again."]
     assert page.output.split()[-1] == "6"
     assert page.db("TABLE conversation_tutorial") == []
