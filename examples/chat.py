@@ -1,10 +1,11 @@
-"""A terminal chat with history, a rolling summary and long-term facts.
+"""A terminal chat with history, a rolling summary, search, and a memory of earlier chats.
 
     pip install openai
-    OPENAI_API_KEY=… python examples/chat.py postgresql:///app --model MODEL --embedder MODEL
+    OPENAI_API_KEY=… python examples/chat.py postgresql:///app --model MODEL
 
 OPENAI_BASE_URL picks any other OpenAI-compatible endpoint. The bucket must exist.
-"/remember TEXT" stores a fact for all of the user's chats. Ctrl-D ends.
+"/search WORDS" searches all of the user's chats. Ctrl-D ends.
+With --embedder, "/remember TEXT" stores a fact for all of the user's chats.
 """
 
 import argparse
@@ -18,12 +19,13 @@ from pg_chat_memory import ChatMemory, ChatMemoryError, Message
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("database", help="a connection string")
 parser.add_argument("--model", required=True)
-parser.add_argument("--embedder", required=True, help="the embedding model")
+parser.add_argument("--embedder", help="an embedding model, for facts in place of earlier messages")
 parser.add_argument("--bucket", default="support")
 parser.add_argument("--chat", default="terminal")
 parser.add_argument("--user", default="me")
 parser.add_argument("--max-tokens", type=int, default=4000)
 options = parser.parse_args()
+recall_tokens = 0 if options.embedder else options.max_tokens // 4
 endpoint = OpenAI()
 
 
@@ -42,20 +44,38 @@ def summarize(so_far: str | None, messages: list[Message]) -> str:
     return complete([{"role": "user", "content": task}])
 
 
-def answer(memory: ChatMemory, line: str) -> str:
-    if line.startswith("/remember "):
-        memory.remember(options.bucket, options.user, line.removeprefix("/remember "))
-        return "Noted."
-    chat = memory.chat(options.bucket, options.chat, options.user)
+def search(memory: ChatMemory, words: str) -> str:
+    hits = memory.search(options.bucket, words, user_id=options.user)
+    lines = [
+        f"[{hit.chat_id}, {hit.created_at:%Y-%m-%d}] {hit.role}: {hit.snippet}" for hit in hits
+    ]
+    return "\n".join(lines) or "Nothing found."
+
+
+def rules(memory: ChatMemory, line: str) -> str:
+    if not options.embedder:
+        return "Be helpful."
     facts = "".join(
         f"\n- {each.fact}" for each in memory.recall(options.bucket, options.user, line)
     )
-    rules = f"Be helpful. Known about the user:{facts or ' nothing'}"
+    return f"Be helpful. Known about the user:{facts or ' nothing'}"
+
+
+def answer(memory: ChatMemory, line: str) -> str:
+    if line.startswith("/search "):
+        return search(memory, line.removeprefix("/search "))
+    if line.startswith("/remember "):
+        if not options.embedder:
+            return "Facts need --embedder. Without it, just say it: later chats can recall it."
+        memory.remember(options.bucket, options.user, line.removeprefix("/remember "))
+        return "Noted."
+    chat = memory.chat(options.bucket, options.chat, options.user)
+    instructions = rules(memory, line)
     chat.insert(line)
-    history = chat.prompt(max_tokens=options.max_tokens)["messages"]
-    reply = complete([{"role": "system", "content": rules}, *history])
+    history = chat.prompt(max_tokens=options.max_tokens, recall_tokens=recall_tokens)["messages"]
+    reply = complete([{"role": "system", "content": instructions}, *history])
     chat.insert(reply, "assistant")
-    chat.summarize(summarize, max_tokens=options.max_tokens)
+    chat.summarize(summarize, max_tokens=options.max_tokens - recall_tokens)
     return reply
 
 

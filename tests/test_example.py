@@ -1,9 +1,12 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
 
 from scripts.postgres import ROOT
 
@@ -26,17 +29,45 @@ class Endpoint(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(reply).encode())
 
 
-def test_the_terminal_chat_uses_history_summary_and_facts(db, pgvector):
-    with HTTPServer(("127.0.0.1", 0), Endpoint) as endpoint:
-        endpoint.prompts = []
-        threading.Thread(target=endpoint.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{endpoint.server_port}/v1"
-        environment = {**os.environ, "OPENAI_BASE_URL": url, "OPENAI_API_KEY": "x", "NO_PROXY": "*"}
-        command = [sys.executable, ROOT / "examples" / "chat.py", db.role(b="write").dsn]
-        command += ["--model=m", "--embedder=e", "--bucket=b", "--max-tokens=80"]
-        for typed in ("/remember likes tea\n" + "".join(f"{n}\n" for n in range(12)), "tea?\n"):
-            shown = subprocess.check_output(command, input=typed, text=True, env=environment)
-        endpoint.shutdown()
+@pytest.fixture
+def endpoint():
+    with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
+        server.prompts = []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def terminal(db, endpoint):
+    """Runs the example with these options, and gives what it shows."""
+    url = f"http://127.0.0.1:{endpoint.server_port}/v1"
+    environment = {**os.environ, "OPENAI_BASE_URL": url, "OPENAI_API_KEY": "x", "NO_PROXY": "*"}
+    command = [sys.executable, ROOT / "examples" / "chat.py", db.role(b="write").dsn]
+    command += ["--model=m", "--bucket=b"]
+    return lambda typed, *options: subprocess.check_output(
+        [*command, *options], input=typed, text=True, env=environment
+    )
+
+
+def test_the_terminal_chat_searches_and_recalls_earlier_chats_with_no_embedder(
+    db, endpoint, terminal
+):
+    db.say("My bicycle is green.", chat="earlier", user="me")
+    db.say("My bicycle is red.", chat="theirs", user="other")
+    shown = terminal("/search bicycles\n/search zebra\n/remember x\nWhat colour is my bicycle?\n")
+    assert re.search(r"\[earlier, [\d-]+\] user: My bicycle is green", shown)
+    assert "Nothing found." in shown
+    assert "Facts need --embedder." in shown
+    ((_, recalled, question),) = endpoint.prompts
+    assert "My bicycle is green." in recalled["content"]
+    assert question["content"] == "What colour is my bicycle?"
+    assert "is red" not in shown + recalled["content"]
+
+
+def test_the_terminal_chat_uses_history_summary_and_facts(pgvector, endpoint, terminal):
+    for typed in ("/remember likes tea\n" + "".join(f"{n}\n" for n in range(12)), "tea?\n"):
+        shown = terminal(typed, "--embedder=e", "--max-tokens=80")
     assert "You said tea?" in shown
     prompt = next(each for each in endpoint.prompts if each[-1]["content"] == "tea?")
     rules, summary, *history, _ = [message["content"] for message in prompt]
