@@ -1,5 +1,6 @@
 """The payload and key-file parsers, without a server."""
 
+import base64
 import json
 import os
 import random
@@ -43,6 +44,17 @@ def test_every_single_byte_change_is_refused(text):
             with pytest.raises(Failure) as caught:
                 payload.decrypt(keys, other, "u", "t", "f")
             assert caught.value.code == "CM002"
+
+
+@pytest.mark.parametrize("text", ["abcd", "abcde", "abcdef"])
+def test_base64_with_padding_in_its_middle_is_refused(text):
+    keys = ring()
+    head, _, body = payload.encrypt(keys, text, "u", "t", "f").rpartition(":")
+    raw = base64.b64decode(body)
+    for cut in (1, 2):
+        respelled = (base64.b64encode(raw[:cut]) + base64.b64encode(raw[cut:])).decode()
+        with pytest.raises(Failure):
+            payload.decrypt(keys, f"{head}:{respelled}", "u", "t", "f")
 
 
 def mutated(rng, pieces, original):

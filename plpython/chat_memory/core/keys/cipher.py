@@ -11,6 +11,13 @@ from pybase64 import b64decode, b64encode_as_string
 
 from chat_memory.core.errors import UNDECRYPTABLE, Failure
 
+# How base64 ends, by the number of bytes left over, if its spare bits are zero.
+_ENDS = {
+    1: frozenset(f"{last}==" for last in "AQgw"),
+    2: frozenset(f"{last}=" for last in "AEIMQUYcgkosw048"),
+}
+_TAG_ENDS = frozenset(f"{end}:" for end in _ENDS[1])
+
 
 def derive(secret: bytes, salt: bytes, info: bytes) -> bytes:
     return HKDF(SHA256(), 32, salt, info).derive(secret)
@@ -40,19 +47,24 @@ class Cipher:
         head = b64encode_as_string(iv + sealed[-16:])
         return f"{head[:16]}:{head[16:]}:{b64encode_as_string(sealed[:-16])}"
 
-    def decrypt(self, iv: str, tag: str, ciphertext: str, associated: str) -> str:
+    def decrypt(self, value: str, start: int, associated: str) -> str:
+        """What `encrypt` gave lies in `value` from `start` on."""
+        head, ciphertext = value[start : start + 42], value[start + 42 :]
         try:
-            both = iv + tag
-            head, body = b64decode(both, None, True), b64decode(ciphertext, None, True)
+            both, body = (
+                b64decode(head[:16] + head[17:41], None, True),
+                b64decode(ciphertext, None, True),
+            )
             # Base64 has spare bits, so other spellings give the same bytes. Only ours counts.
             if (
-                len(iv) == 16
-                and len(head) == 28
-                and b64encode_as_string(head) == both
-                and b64encode_as_string(body) == ciphertext
+                head[16] == ":"
+                and head[38:] in _TAG_ENDS
+                and len(both) == 28
+                and len(ciphertext) == (len(body) + 2) // 3 * 4
+                and (not (spare := len(body) % 3) or ciphertext[spare - 4 :] in _ENDS[spare])
             ):
-                return self._decrypt(head[:12], body + head[12:], associated.encode()).decode()
-        except (ValueError, InvalidTag):
+                return self._decrypt(both[:12], body + both[12:], associated.encode()).decode()
+        except (ValueError, IndexError, InvalidTag):
             pass
         raise undecryptable()
 
@@ -60,6 +72,5 @@ class Cipher:
 def warm_up() -> None:
     """Take each path once: `cryptography` imports some of its modules only on first use."""
     cipher = Cipher(derive(b"", b"", b""))
-    iv, tag, ciphertext = cipher.encrypt("", "").split(":")
     with suppress(Failure):
-        cipher.decrypt(iv, tag, ciphertext, "other")
+        cipher.decrypt(cipher.encrypt("", ""), 0, "other")

@@ -26,7 +26,7 @@ def decrypt(ring: KeyRing, value: str) -> str:
     version, name, *parts = value.split(":", 5)
     if version != "v1" or len(parts) != 3 or not re.fullmatch(_NAME, name):
         raise undecryptable()
-    return _cipher(ring, name).decrypt(parts[0], parts[1], parts[2], _ASSOCIATED)
+    return _cipher(ring, name).decrypt(value, len(f"v1:{name}:"), _ASSOCIATED)
 
 
 def _highest(ring: KeyRing) -> str:

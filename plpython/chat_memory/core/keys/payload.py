@@ -20,20 +20,41 @@ STORED_ID_LENGTH = 24
 ANY_STORED_KEY = "(user key)"
 
 
-class StoredKey(NamedTuple):
-    id: str
+class UserKey(NamedTuple):
+    """A user's cipher, whether derived or stored."""
+
+    # What its values start with.
+    prefix: str
     cipher: Cipher
+    # Between user, thread and field in the associated data. No part can hold v2's.
+    separator: str
 
-    # No part of the associated data can hold NUL, so it reads in only one way.
     def encrypt(self, plaintext: str, user_id: str, thread_id: str, field: str) -> str:
-        sealed = self.cipher.encrypt(plaintext, f"{user_id}\0{thread_id}\0{field}")
-        return f"{STORED}{self.id}:{sealed}"
+        associated = self.separator.join((user_id, thread_id, field))
+        return self.prefix + self.cipher.encrypt(plaintext, associated)
 
-    def decrypt(self, value: str, user_id: str, thread_id: str, field: str) -> str:
-        parts = value.split(":", 5)
-        if len(parts) != 6 or parts[2] != self.id:
-            raise undecryptable()
-        return self.cipher.decrypt(parts[3], parts[4], parts[5], f"{user_id}\0{thread_id}\0{field}")
+
+def stored_key(key_id: str, cipher: Cipher) -> UserKey:
+    return UserKey(f"{STORED}{key_id}:", cipher, "\0")
+
+
+def active_key(ring: KeyRing, user_id: str) -> UserKey:
+    key_id, key = ring.active()
+    return UserKey(prefix(key_id), key.for_user(user_id), ":")
+
+
+def derived_key(ring: KeyRing, value: str, user_id: str) -> UserKey:
+    """The one that a v1 value names."""
+    parts = value[:80].split(":", 3)
+    if len(parts) != 4 or parts[0] != "enc" or parts[1] != "v1":
+        raise undecryptable()
+    try:
+        return UserKey(prefix(parts[2]), ring.key(parts[2]).for_user(user_id), ":")
+    except Failure:
+        # Only a well-formed payload's key id may be quoted; anything else may be chat text.
+        if key_id(value) is None:
+            raise undecryptable() from None
+        raise
 
 
 def stored_key_id(value: str) -> str:
@@ -55,24 +76,12 @@ def prefix(key_id: str) -> str:
 
 
 def encrypt(ring: KeyRing, plaintext: str, user_id: str, thread_id: str, field: str) -> str:
-    key_id, key = ring.active()
-    sealed = key.for_user(user_id).encrypt(plaintext, f"{user_id}:{thread_id}:{field}")
-    return prefix(key_id) + sealed
+    return active_key(ring, user_id).encrypt(plaintext, user_id, thread_id, field)
 
 
 def decrypt(ring: KeyRing, value: str, user_id: str, thread_id: str, field: str) -> str:
-    parts = value.split(":", 5)
-    if len(parts) != 6 or parts[0] != "enc" or parts[1] != "v1":
-        raise undecryptable()
-    try:
-        key = ring.key(parts[2])
-    except Failure:
-        # Only a well-formed payload's key id may be quoted; anything else may be chat text.
-        if key_id(value) is None:
-            raise undecryptable() from None
-        raise
-    associated = f"{user_id}:{thread_id}:{field}"
-    return key.for_user(user_id).decrypt(parts[3], parts[4], parts[5], associated)
+    key = derived_key(ring, value, user_id)
+    return key.cipher.decrypt(value, len(key.prefix), f"{user_id}:{thread_id}:{field}")
 
 
 def key_id(value: str) -> str | None:

@@ -58,10 +58,15 @@ class Ranking:
 
     def add(self, rows: Sequence[Row]) -> None:
         """A batch is searched as one text, with NUL between its messages, which none can hold."""
-        texts = [words.fold(row["message"]) for row in rows]
+        texts = [row["message"] for row in rows]
+        if (together := "\0".join(texts)).isascii():  # folding then keeps the lengths
+            together = words.fold(together)
+        else:
+            texts = list(map(words.fold, texts))
+            together = "\0".join(texts)
         lengths = [len(text) + 1 for text in texts]
         row_at, first = partial(bisect_right, list(accumulate(lengths))), len(self)
-        for number, starts in self._matcher.find("\0".join(texts)):
+        for number, starts in self._matcher.find(together):
             places, counts = self._found[number]
             for row, count in Counter(map(row_at, starts)).items():
                 if places and places[-1] == first + row:

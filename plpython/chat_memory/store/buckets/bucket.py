@@ -1,7 +1,6 @@
 """An opened bucket, which seals and opens rows. Only it knows what a mode means."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar, cast
 
 from chat_memory.core.buckets import embedding
@@ -154,7 +153,7 @@ class Bucket:
                 if row.get(plain) is not None:
                     stored[plain], stored[sealed] = None, embedding.pack(row[plain])
         else:
-            encrypt = partial(payload.encrypt, self.ring)
+            encrypt = payload.active_key(self.ring, user_id).encrypt
         for column in table.sealed:
             if stored.get(column) is not None:
                 field = f"bucket/{self.name}/{path}/{column}"
@@ -166,8 +165,8 @@ class Bucket:
 
         A row whose user was forgotten since it was read is left out.
         """
-        name, ring, binding, sealed = self.name, self.ring, table.binding, table.sealed
-        decrypt, opened = payload.decrypt, []
+        name, binding, sealed = self.name, table.binding, table.sealed
+        opened, keys_user, prefix = [], None, ""
         for row in rows:
             try:
                 if row["encrypted"]:
@@ -175,14 +174,13 @@ class Bucket:
                     if ":" in path:  # it could pass for the end of another row's chat id
                         raise undecryptable()
                     for column in sealed:
-                        if (value := row.get(column)) is not None:
-                            field = f"bucket/{name}/{path}/{column}"
-                            if value[:7] == payload.STORED and self.format > 1:
-                                row[column] = self.stored_keys.decrypt(
-                                    value, user_id, thread, field
-                                )
-                            else:
-                                row[column] = decrypt(ring, value, user_id, thread, field)
+                        if (value := row.get(column)) is None:
+                            continue
+                        if user_id != keys_user or not value.startswith(prefix):
+                            prefix, cipher, gap = self._key_of(value, user_id)
+                            keys_user, start, decrypt = user_id, len(prefix), cipher.decrypt
+                        associated = f"{user_id}{gap}{thread}{gap}bucket/{name}/{path}/{column}"
+                        row[column] = decrypt(value, start, associated)
                 elif self.encryption == "required":
                     raise Failure(UNDECRYPTABLE, "it is plaintext, but encryption is required")
             except Failure as failure:
@@ -191,6 +189,11 @@ class Bucket:
                 raise failure.at(f'bucket "{name}", {table.label(row)}') from None
             opened.append(row)
         return cast("list[PlainRow]", opened)
+
+    def _key_of(self, value: str, user_id: str) -> payload.UserKey:
+        if value.startswith(payload.STORED) and self.has(KEYS):
+            return self.stored_keys.for_reading(value)
+        return payload.derived_key(self.ring, value, user_id)
 
     def _still_has(self, table: Table, row: StoredRow) -> bool:
         same = (*table.key, "user_id")

@@ -10,7 +10,7 @@ from chat_memory.core.errors import BAD_KEY, Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.keys.cipher import Cipher, undecryptable
 from chat_memory.core.keys.keyring import CACHED_USERS, KeyRing
-from chat_memory.core.keys.payload import StoredKey
+from chat_memory.core.keys.payload import UserKey
 from chat_memory.store import db, doors
 
 _KEY_BYTES = 32
@@ -34,8 +34,8 @@ class StoredKeys:
         self._bucket = bucket
         self._table = table
         self._ring = ring
-        self._by_id: dict[str, StoredKey] = {}
-        self._by_user: dict[str, StoredKey] = {}
+        self._by_id: dict[str, UserKey] = {}
+        self._by_user: dict[str, UserKey] = {}
         self._made: dict[str, str] = {}
 
     def _field(self, row: Row) -> str:
@@ -45,11 +45,11 @@ class StoredKeys:
         """The key in a row of the table, in hex."""
         return payload.decrypt(self._ring, row["key"], row["user_id"], "", self._field(row))
 
-    def unwrap(self, row: Row) -> StoredKey:
+    def unwrap(self, row: Row) -> UserKey:
         """A cached cipher is found only with its row and its root key at hand."""
         root = self._ring.active_id
         if root is None or not row["key"].startswith(payload.prefix(root)):
-            return StoredKey(row["id"], Cipher(bytes.fromhex(self.secret(row))))
+            return payload.stored_key(row["id"], Cipher(bytes.fromhex(self.secret(row))))
         cache, entry = (
             self._ring.key(root).unwrapped,
             (row["key"], row["user_id"], self._field(row)),
@@ -58,9 +58,10 @@ class StoredKeys:
             if len(cache) >= CACHED_USERS:
                 cache.clear()
             cache[entry] = Cipher(bytes.fromhex(self.secret(row)))
-        return StoredKey(row["id"], cache[entry])
+        return payload.stored_key(row["id"], cache[entry])
 
-    def decrypt(self, value: str, user_id: str, thread_id: str, field: str) -> str:
+    def for_reading(self, value: str) -> UserKey:
+        """The key that a v2 value names."""
         key_id = payload.stored_key_id(value)
         key = self._by_id.get(key_id)
         if key is None:
@@ -71,9 +72,11 @@ class StoredKeys:
             if not rows:
                 raise NoSuchKey
             key = self._by_id[key_id] = self.unwrap(rows[0])
-        return key.decrypt(value, user_id, thread_id, field)
+        if not value.startswith(key.prefix):
+            raise undecryptable()
+        return key
 
-    def for_writing(self, user_id: str) -> StoredKey:
+    def for_writing(self, user_id: str) -> UserKey:
         """The user's key, which nobody can destroy until this transaction ends."""
         if user_id not in self._by_user:
             self._by_user[user_id] = self.unwrap(doors.as_owner(lambda: self._hold(user_id)))

@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import closing
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 
 from chat_memory.core import limits
 from chat_memory.core.buckets.tables import MESSAGES, PlainRow
@@ -15,6 +16,7 @@ from chat_memory.store.messages.selection import Position, Selection
 _COLUMNS = ", ".join(
     each for each in (*MESSAGES.needed_to_open, "created_at") if each not in MESSAGES.sealed
 )
+_message = itemgetter("message")
 _SCAN_ROWS = 256
 _SCAN_ROW_BYTES = 32 * 1024
 
@@ -61,6 +63,9 @@ def scan(
     one = f"SELECT {columns}, message FROM {bucket.table()} WHERE id = $1::int8 AND chat_id = $2"
     with closing(db.stored_batches(_SCAN_ROWS, every, *selection.values)) as batches:
         for batch in batches:
+            if None not in map(_message, batch):
+                yield bucket.open(MESSAGES, batch)
+                continue
             for large, rows in groupby(batch, lambda row: row["message"] is None):
                 if not large:
                     yield bucket.open(MESSAGES, list(rows))
