@@ -45,7 +45,7 @@ def test_user_column_names_the_user(old):
 
 def test_a_bad_row_stops_it_and_a_second_run_adds_no_duplicates(old):
     old("UPDATE old SET role = 'robot' WHERE id = 52")
-    assert "(52)" in old.fails("CM001", f"{IMPORT}, batch_size => 10)")
+    assert "id 52" in old.fails("CM001", f"{IMPORT}, batch_size => 10)")
     assert 0 < old.value("SELECT count(*) FROM conversation_b") < 90
     old("UPDATE old SET role = 'user' WHERE id = 52; SET DateStyle = German")
     old(f"{IMPORT}, batch_size => 13)")
@@ -150,7 +150,10 @@ def test_odd_content_is_imported_as_it_is_loaded_and_a_wrong_layout_is_refused(d
     db("CALL memory_import('b', 't', layout => 'n8n')")
     load = "SELECT content FROM memory_load_mapped('t', layout => %s, session_id => 'c')"
     assert db.texts() == db.column(load, "n8n") == ["", '{"a":1}']
+    db("""UPDATE t SET message = '{"type": "human", "words": "elsewhere"}'""")
     assert "data → content" in db.fails("22023", load, "langchain")
+    db("CALL memory_import('b', 't', layout => 'langchain')")
+    assert "2 without a content field" in db.notices[-1]
 
 
 @pytest.mark.parametrize("analyzed", [False, True])

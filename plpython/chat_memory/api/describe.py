@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple, Unpack
 
 from chat_memory.core import jsontext
 from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, UNDECRYPTABLE, Failure
 from chat_memory.core.keys import payload
-from chat_memory.core.mapped import detection, selects
+from chat_memory.core.mapped import detection, hints, selects
 from chat_memory.core.mapped.layout import Layout, resolve, shown
-from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
+from chat_memory.core.mapped.relation import Column, Mapping, MappingArguments, Relation
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import doors
 from chat_memory.store.mapped import user_tables
@@ -40,13 +41,21 @@ def _report(relation: Relation, given: Mapping) -> Iterator[Line]:
         if failure.code != BAD_ARGUMENT:
             raise
         if mapping.role_column is None and mapping.layout is None:
-            yield Line("problem", "no column looks like the role", "Pass role_column.")
+            roles = ", ".join(detection.role_candidates(relation))
+            problem = roles and f"role_column is ambiguous: it could be {roles}"
+            yield Line("problem", problem or "no column looks like the role", "Pass role_column.")
         else:
             yield Line("problem", failure.message, failure.hint)
         yield Line("columns", ", ".join(f"{each.name} {each.type}" for each in relation.columns))
         return
+    scopes = hints.scopes(layout)
+    rows = list(user_tables.rows(selects.sample(layout, _SAMPLE, scopes)))
+    if path := _path_to_text(layout, mapping, rows):
+        mapping = mapping._replace(content_column=layout.content.name, content_path=path)
+        layout = resolve(relation, mapping)
     yield from _choices(layout, given, mapping)
-    rows = list(user_tables.rows(selects.sample(layout, _SAMPLE)))
+    shared = _shared(scopes, rows)
+    yield from _cautions(layout, shared)
     encrypted = any(payload.key_id((row["content"] or "").strip('"')) for row in rows)
     found = Counter(_role(layout, row) for row in rows)
     unmapped = [value for value in found if value not in layout.roles]
@@ -67,7 +76,7 @@ def _report(relation: Relation, given: Mapping) -> Iterator[Line]:
         problem = f"session_column is ambiguous: it could be {', '.join(candidates)}"
         yield Line("problem", problem, "Pass session_column. Without it, a load mixes chats.")
     else:
-        yield _call(layout, mapping, rows, guesses, encrypted)
+        yield _call(layout, mapping, rows, guesses, _filters(layout, rows) | shared, encrypted)
     yield _index(layout)
 
 
@@ -84,9 +93,9 @@ def _suggest(relation: Relation, given: Mapping) -> Mapping:
             (name for name in fits if fits[name] > 0), key=fits.__getitem__, default=None
         ):
             return given._replace(layout=best)
-    sessions = detection.session_candidates(relation)
+    roles, sessions = detection.role_candidates(relation), detection.session_candidates(relation)
     return given._replace(
-        role_column=given.role_column or detection.guess_role(relation),
+        role_column=given.role_column or (roles[0] if len(roles) == 1 else None),
         session_column=given.session_column or (sessions[0] if len(sessions) == 1 else None),
     )
 
@@ -108,6 +117,52 @@ def _fit(relation: Relation, mapping: Mapping) -> int:
     return balance if rows else 1
 
 
+def _path_to_text(layout: Layout, mapping: Mapping, rows: list[Row]) -> tuple[str, ...] | None:
+    """Without a path, content that is a JSON object would reach the model as JSON."""
+    if layout.preset or mapping.content_path is not None or not layout.content.is_json:
+        return None
+    documents = []
+    for row in rows[:_SAMPLE_FOR_PRESETS]:
+        with suppress(Failure):
+            documents.append(layout.document(row["content"], None))
+    documents = [each for each in documents if each is not None]
+    for key in ("parts", "content", "text"):
+        if 2 * sum(isinstance(each, dict) and key in each for each in documents) > len(documents):
+            return (key,)
+    return None
+
+
+def _shared(scopes: list[Column], rows: list[Row]) -> dict[str, str | None]:
+    """The columns that divide a sampled session, with their values in the session of the call."""
+    rows = [row for row in rows if row["session"]]
+    sessions = {row["session"] for row in rows}
+    return {
+        column.name: rows[0]["scope"][at]
+        for at, column in enumerate(scopes)
+        if len({(row["session"], row["scope"][at]) for row in rows}) > len(sessions)
+    }
+
+
+def _cautions(layout: Layout, shared: Collection[str]) -> Iterator[Line]:
+    for column in hints.users(layout):
+        note = "pass it to memory_import if it names the user; otherwise the session is the user"
+        yield Line("user_column", column.name, note)
+    if shared:
+        caution = hints.shared_sessions([*map(layout.relation.column, shared)])
+        yield Line("caution", caution, "Choose one with where_equals, as the call does.")
+    for column in hints.branches(layout):
+        caution = f"{column.name} suggests branches, and the messages of all of them are read"
+        yield Line("caution", caution, "memory_load_query can follow one branch.")
+
+
+def _filters(layout: Layout, rows: list[Row]) -> dict[str, Any]:
+    """A guess at `where_equals`."""
+    filters = hints.unwanted(layout)
+    if not layout.preset and any(not row["content"] for row in rows):
+        filters[layout.content.name] = {"not": ["", None] if layout.content.is_text else [None]}
+    return filters
+
+
 def _choices(layout: Layout, given: Mapping, mapping: Mapping) -> Iterator[Line]:
     def why(argument: str) -> str | None:
         if getattr(mapping, argument) != getattr(given, argument):
@@ -122,8 +177,13 @@ def _choices(layout: Layout, given: Mapping, mapping: Mapping) -> Iterator[Line]
         if layout.mixes_chats
         else "no column's name suggests one, so the table is read as one conversation"
     )
-    yield Line("session_column", session, why("session_column") or alone)
-    ties = layout.serial.name if layout.serial else "system, user, assistant"
+    note = why("session_column") or alone
+    others = [each for each in detection.session_candidates(layout.relation) if each != session]
+    if session and others and given.session_column is None:
+        note += f"; it could also be {', '.join(others)}"
+    yield Line("session_column", session, note)
+    counter = layout.serial or selects.sequence(layout)
+    ties = counter.name if counter else "system, user, assistant"
     ties = "" if layout.serial == layout.order else f"; ties fall to {ties}"
     yield Line("order_column", layout.order.name, f"{why('order_column')}{ties}")
     for name, column, path in (
@@ -146,6 +206,7 @@ def _call(
     mapping: Mapping,
     rows: list[Row],
     guesses: dict[str, str | None],
+    filters: dict[str, Any],
     encrypted: bool,
 ) -> Line:
     notes = []
@@ -156,6 +217,10 @@ def _call(
         notes.append("Check role_map: it is a guess, and null skips those rows.")
         if _UNDECIDED in guesses.values():
             notes.append("Fill in the roles that could not be guessed.")
+    if filters and mapping.where_equals != "{}":
+        given = jsontext.parse(mapping.where_equals or "{}", "where_equals")
+        values["where_equals"] = jsontext.dump({**filters, **given})
+        notes.append("Check where_equals: it is a guess at the rows that belong to the chat.")
     if layout.session:
         sessions = (row["session"] for row in rows if row["session"])
         values["session_id"] = next(sessions, "<session id>")

@@ -12,8 +12,16 @@ from chat_memory.core import arguments, jsontext, limits, planner
 from chat_memory.core.buckets.tables import PlainRow, Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.keys.keyring import KeyRing
-from chat_memory.core.mapped import selects
-from chat_memory.core.mapped.layout import Decrypt, Layout, Skipped, as_text, resolve, shown
+from chat_memory.core.mapped import hints, selects
+from chat_memory.core.mapped.layout import (
+    NO_CONTENT,
+    Decrypt,
+    Layout,
+    Skipped,
+    as_text,
+    resolve,
+    shown,
+)
 from chat_memory.core.mapped.relation import TIMES, Column, Mapping, MappingArguments, Relation
 from chat_memory.core.messages import intake
 from chat_memory.core.messages.dialects import langchain
@@ -43,11 +51,10 @@ def import_table(
     layout = resolve(table, Mapping.of(mapping), user_column)
     user = None if user_column is None else table.column(user_column)
     ring = key_state.ring_for_decrypting_values() if layout.field else None
-    (total,) = [row["count"] for row in user_tables.rows(selects.count(layout))]
-    counts: Counter[str] = Counter()
+    total = _count(layout)
+    counts = Counter(filtered=_count(layout._replace(where=())) - total if layout.where else 0)
     skipped: Counter[str] = Counter()
-    if warning := layout.mixes_chats:
-        db.warning(warning)
+    _warn_of_mixed_chats(layout)
 
     with closing(user_tables.cursor(selects.everything(layout, user))) as cursor:
         drafts = _drafts(layout, cursor.rows(), ring, user, skipped)
@@ -63,15 +70,38 @@ def import_table(
         batches.run("read", total, batch)
     earlier = counts["read"] - counts["imported"] - counts["skipped"]
     kinds = ", ".join(f"{count} {kind}" for kind, count in skipped.most_common())
+    filters = ", ".join(dict.fromkeys(each.column.name for each in layout.where))
     remarks = {
         "differing": "of them differ from the source, and stay as they are",
         "undated": "imported messages had no time, and got the present one",
+        "filtered": f"rows were left out by {filters}",
     }
     db.notice(
         f"imported {counts['imported']} messages, skipped {counts['skipped']} rows that are "
         f"not conversation{f' ({kinds})' if kinds else ''}, found {earlier} already there"
         + "".join(f"; {counts[kind]} {text}" for kind, text in remarks.items() if counts[kind])
     )
+
+
+def _count(layout: Layout) -> int:
+    (row,) = user_tables.rows(selects.count(layout))
+    return int(row["count"])
+
+
+def _warn_of_mixed_chats(layout: Layout) -> None:
+    if warning := layout.mixes_chats:
+        db.warning(warning)
+    shared = [
+        scope
+        for scope in hints.scopes(layout)
+        if layout.session
+        and list(user_tables.rows(selects.shared_session(layout, layout.session, scope)))
+    ]
+    if shared:
+        db.warning(
+            f"In {layout.relation.name}, {hints.shared_sessions(shared)}. To keep them apart, "
+            "import a view whose session column joins them."
+        )
 
 
 def _check_target(bucket: str | None, source: Relation) -> str:
@@ -143,12 +173,14 @@ def _drafts(
     repeats: Counter[str] = Counter()
     for row in rows:
         try:
-            chat_id = arguments.identifier(row["session"], "the session")
-            user_id = arguments.identifier(row["user"], "the user") if user else chat_id
-            thread_id = chat_id if layout.session else ""
-            message = _message(
-                layout, row, user_tables.decrypter(ring, user_id, thread_id, layout.field)
-            )
+            decrypt = None
+            if ring:
+                chat_id, user_id = _ids(row, user)
+                thread_id = chat_id if layout.session else ""
+                decrypt = user_tables.decrypter(ring, user_id, thread_id, layout.field)
+            message = _message(layout, row, decrypt)
+            if not isinstance(message, Skipped):  # such a row need not belong to a chat
+                chat_id, user_id = _ids(row, user)
         except Failure as failure:
             raise _at_row(failure, layout, row, user) from None
         if isinstance(message, Skipped):
@@ -163,6 +195,11 @@ def _drafts(
         key = _KEY + sha256(identity.encode()).hexdigest()[:32]
         time = row["time"] and row["time"].strip('"')
         yield writer.draft(chat_id, user_id, message, key, origin, time)
+
+
+def _ids(row: Row, user: Column | None) -> tuple[str, str]:
+    chat_id = arguments.identifier(row["session"], "the session")
+    return chat_id, arguments.identifier(row["user"], "the user") if user else chat_id
 
 
 def _at_row(failure: Failure, layout: Layout, row: Row, user: Column | None) -> Failure:
@@ -200,6 +237,8 @@ def _message(layout: Layout, row: Row, decrypt: Decrypt) -> Message | Skipped:
         whole = intake.from_langchain(_as_role(document, role, content))
         if role == "assistant" and not content and not whole.calls:
             return Skipped("of the assistant without text")
+        if role in ("user", "system") and not content and layout.lacks_content(document):
+            return NO_CONTENT
         return intake.columns(whole)
     turn = layout.read(row["role"], row["content"], decrypt)
     if isinstance(turn, Skipped):

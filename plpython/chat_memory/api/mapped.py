@@ -9,7 +9,7 @@ from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
 from chat_memory.core.mapped import selects
-from chat_memory.core.mapped.layout import Decrypt, Layout, resolve
+from chat_memory.core.mapped.layout import NO_CONTENT, Decrypt, Layout, Skipped, resolve
 from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
 from chat_memory.core.mapped.selects import Query
 from chat_memory.store import acting, db, doors
@@ -54,18 +54,33 @@ def load_mapped(
 
     def load() -> list[Turn]:
         turns: list[Turn] = []
+        odd: set[Turn | Skipped] = set()
         for query in queries:
             if len(turns) < limit:
-                turns += _newest(layout, query, session, limit - len(turns), decrypt)
+                turns += _newest(layout, query, session, limit - len(turns), decrypt, odd)
+        if not turns and NO_CONTENT in odd:
+            raise Failure(
+                BAD_ARGUMENT,
+                f"no message has {' → '.join(layout.content_path)}",
+                "memory_describe shows which layout fits.",
+            )
         return turns[::-1]
 
     return doors.read_only(load)
 
 
 def _newest(
-    layout: Layout, query: Query, session: list[str], wanted: int, decrypt: Decrypt
+    layout: Layout,
+    query: Query,
+    session: list[str],
+    wanted: int,
+    decrypt: Decrypt,
+    odd: set[Turn | Skipped],
 ) -> list[Turn]:
-    """Only Python can tell which rows are skipped, so read further back until there are enough."""
+    """Only Python can tell which rows are skipped, so read further back until there are enough.
+
+    While none is found, `odd` collects why.
+    """
     limit = wanted
     while True:
         turns: list[Turn] = []
@@ -83,6 +98,8 @@ def _newest(
                 turns += fresh
                 if len(turns) == wanted:
                     return turns
+                if not turns:
+                    odd.update(layout.read(row["role"], row["content"], decrypt) for row in chunk)
         if seen < limit:
             return turns
         limit *= 4

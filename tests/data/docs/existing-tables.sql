@@ -6,6 +6,8 @@ CREATE TABLE llama_index_memory (id serial, key text, "timestamp" bigint, role t
 CREATE TABLE spring_ai_chat_memory (conversation_id text, content text, type text, sequence_id bigint);
 CREATE TABLE "Message_v2" (id uuid PRIMARY KEY, "chatId" uuid, role text, parts json, "createdAt" timestamp);
 CREATE TABLE mastra_messages (id text PRIMARY KEY, thread_id text, role text, content text, "createdAt" timestamp);
+CREATE TABLE chat_message (id uuid PRIMARY KEY, "chatId" varchar, role varchar, content text, "createdDate" timestamp);
+CREATE TABLE "Step" (id text PRIMARY KEY, "threadId" text, type text, output text, "startTime" timestamp);
 CREATE TABLE messages (id uuid PRIMARY KEY, thread_id uuid, role text, content json, created_at timestamptz);
 CREATE SCHEMA app CREATE TABLE chat (id serial PRIMARY KEY, ticket int, sender text, body text);
 INSERT INTO app.chat VALUES (1, 7, 'customer', 'Hello'), (2, 7, 'note', 'Urgent'), (3, 7, 'bot', 'Hi');

@@ -12,14 +12,15 @@ _SENT = r"(message|msg)?(timestamp|datetime|time|ts|date)|(sent|posted|received)
 _ZONED = "(z|tz|utc)"
 _CHANGED = r"updat|delet|modif|edit|chang|expir|archiv|remov|^(read|seen)(at|on)?$"
 _CONTENT = r"content|message|text|body"
-_ROLE = r"role|sender|senderrole|sendertype|speaker|author|authorrole|messagetype|type|is(bot|user)"
+_ROLES = ("role", r"(sender|author)(role)?|speaker|is(bot|user)", r"(sender|message)type", "type")
+_SEQUENCE = r"(message)?(seq|sequence)(number|num|no|id)?|position|ordinal|(message|order)index"
 _ID = r"(?i:(^|[\W_])(id|uuid))$|[a-z]I[dD]$"
-_SESSION = r"(session|chat|conversation|thread)(id|key|uuid)?"
+_SESSION = r"((chat)?(session|thread)|chat|conversation)(id|key|uuid)?"
 _SPEAKERS = {
     "user": ("user", "human", "customer", "client", "visitor", "guest", "question", "inbound",
              "incoming"),
     "assistant": ("assistant", "ai", "api", "bot", "agent", "model", "chatbot", "gpt", "llm",
-                  "answer", "outbound", "outgoing"),
+                  "machine", "answer", "outbound", "outgoing"),
     "system": ("system", "developer"),
     "skip": ("tool", "function", "reasoning"),
 }  # fmt: skip
@@ -29,7 +30,7 @@ def _plain(column: Column) -> str:
     return re.sub(r"[\W_]", "", column.name.lower())
 
 
-def _named(columns: Sequence[Column], pattern: str) -> list[Column]:
+def named(columns: Sequence[Column], pattern: str) -> list[Column]:
     return [column for column in columns if re.fullmatch(pattern, _plain(column))]
 
 
@@ -58,14 +59,20 @@ def serial_key(relation: Relation) -> Column | None:
         [column for column in serials if column.name in relation.primary_key]
         or serials
         or [column for column in integers if (column.name,) == relation.primary_key]
-        or ([] if relation.primary_key else _named(integers, "id"))
+        or ([] if relation.primary_key else named(integers, "id"))
     )
     return candidates[0] if candidates else None
 
 
+def sequence(relation: Relation) -> Column | None:
+    """A number that the application gives each message of a chat."""
+    found = [column for column in named(relation.columns, _SEQUENCE) if column.type in INTEGERS]
+    return found[0] if len(found) == 1 else None
+
+
 def with_zone(relation: Relation, column: Column) -> Column:
     """The column's twin with a time zone, if any. Without one, a clock change misorders rows."""
-    twins = _named(relation.columns, re.escape(_plain(column)) + _ZONED)
+    twins = named(relation.columns, re.escape(_plain(column)) + _ZONED)
     zoned = [each for each in twins if (column.type, each.type) == ("timestamp", "timestamptz")]
     return zoned[0] if zoned else column
 
@@ -93,10 +100,10 @@ def _creation_times(relation: Relation) -> list[tuple[Sequence[Column], str]]:
     times = [column for column in times if with_zone(relation, column) == column]
     zoned = [each for each in times if re.fullmatch(f"({_CREATED}|{_SENT}){_ZONED}", _plain(each))]
     return [
-        (_named(times, _CREATED) or zoned, reason),
-        (_named(_steady(times), ".*(creat|insert).*"), reason),
-        (_named(numbers, f"{_CREATED}|timestamp"), reason),
-        (_named(times, _SENT), "its name says that it is the time of the message"),
+        (named(times, _CREATED) or zoned, reason),
+        (named(_steady(times), ".*(creat|insert).*"), reason),
+        (named(numbers, f"{_CREATED}|timestamp"), reason),
+        (named(times, _SENT), "its name says that it is the time of the message"),
     ]
 
 
@@ -121,7 +128,7 @@ def order(relation: Relation) -> tuple[Column, str]:
         "order_column",
         *_creation_times(relation),
         ([serial] if serial else [], "it is the serial key, and there is no creation time"),
-        (_named(texts, _CREATED), "its name says that it is the creation time"),
+        (named(texts, _CREATED), "its name says that it is the creation time"),
         (_steady(relation.columns), "it is the only time that is not one of change"),
         ([each for each in relation.columns if each.type in TIMES], "it is the only time"),
     )
@@ -140,20 +147,20 @@ def content(relation: Relation, used: Collection[str], in_json: bool) -> tuple[C
         relation,
         "content_column",
         (documents if in_json and len(documents) == 1 else [], "it is the only JSON column left"),
-        (_named(texts, _CONTENT), "its name says so"),
-        (_named(documents, _CONTENT), "its name says so"),
+        (named(texts, _CONTENT), "its name says so"),
+        (named(documents, _CONTENT), "its name says so"),
         ([each for each in texts if not re.search(_ID, each.name)], "it is the only text left"),
         (documents, "it is the only JSON column left"),
     )
 
 
-def guess_role(relation: Relation) -> str | None:
-    candidates = _named(relation.columns, "role") or _named(relation.columns, _ROLE)
-    return candidates[0].name if candidates else None
+def role_candidates(relation: Relation) -> list[str]:
+    found = (named(relation.columns, pattern) for pattern in _ROLES)
+    return [column.name for column in next(filter(None, found), [])]
 
 
 def session_candidates(relation: Relation) -> list[str]:
-    return [column.name for column in _named(relation.columns, _SESSION)]
+    return [column.name for column in named(relation.columns, _SESSION)]
 
 
 def guess_speaker(column: Column, value: str) -> str | None:
@@ -173,7 +180,7 @@ def fitting_presets(relation: Relation) -> list[str]:
     return [
         name
         for name, preset in PRESETS.items()
-        if all(map(relation.find, (preset.session, preset.role, preset.content)))
+        if all(map(relation.find, (preset.session, preset.role, preset.content, *preset.marks)))
         and (any(map(relation.find, preset.order)) or creation_time(relation))
         and all(relation.find(column) for column, _ in preset.where)
         and (relation.column(preset.content).is_json or not (preset.langchain or preset.field))

@@ -31,6 +31,9 @@ class Skipped(NamedTuple):
     kind: str
 
 
+NO_CONTENT = Skipped("without a content field")
+
+
 class Layout(NamedTuple):
     relation: Relation
     session: Column | None
@@ -116,14 +119,22 @@ class Layout(NamedTuple):
             return Skipped(f"with the role {shown(value and value.strip().lower())}")
         document = document or self.document(content, decrypt)
         text = self.text(document, decrypt)
-        if self.preset and speaker == "assistant":
-            if not text.strip():
+        if speaker == "assistant":
+            if not text.strip() and (self.preset or _has_parts(self.value(document, decrypt))):
                 return Skipped("of the assistant without text")
-            if self.preset.langchain and langchain.only_names_calls(
-                _parsed(document, self.content)
-            ):
+            whole = self.preset and self.preset.langchain and _parsed(document, self.content)
+            if whole and langchain.only_names_calls(whole):
                 return Skipped("that only call a tool")
+        elif not text and self.lacks_content(document):
+            return NO_CONTENT
         return speaker, text
+
+    def lacks_content(self, document: Any) -> bool:
+        """A LangChain message with no field for its text, as opposed to an empty one."""
+        if not (self.preset and self.preset.langchain and self.content_path):
+            return False
+        parent = _follow(_parsed(document, self.content), self.content_path[:-1], self.content)
+        return not isinstance(parent, dict) or self.content_path[-1] not in parent
 
     @property
     def mixes_chats(self) -> str | None:
@@ -169,10 +180,15 @@ def text_of(parts: list[Any]) -> str:
         part.get("text")
         if isinstance(part, dict)
         and part.get("type", part.get("block_type", "text")) in _TEXT_PARTS
+        and not part.get("thought")
         else part
         for part in parts
     ]
     return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _has_parts(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(part, dict) for part in value)
 
 
 def as_text(value: Any) -> str | None:
@@ -261,9 +277,13 @@ def _roles(preset: Preset | None, role_map: str | None) -> RoleMap:
 def _where(relation: Relation, preset: Preset | None, where_equals: str | None) -> list[Filter]:
     """`{"not": [values]}` in place of a value leaves out the rows that have one of those."""
     given = _object(where_equals, "where_equals")
-    defaults = preset.where if preset and (given or where_equals is None) else ()
+    defaults: dict[str, Any] = {}
+    if preset and (given or where_equals is None):
+        defaults.update(preset.where)
+        if preset.unless and relation.find(preset.unless):
+            defaults[preset.unless] = {"not": True}
     filters = []
-    for name, wanted in {**dict(defaults), **given}.items():
+    for name, wanted in {**defaults, **given}.items():
         negated = isinstance(wanted, dict) and wanted.keys() == {"not"}
         values = wanted["not"] if negated else wanted
         for value in values if negated and isinstance(values, list) else [values]:
@@ -329,7 +349,7 @@ def resolve(relation: Relation, given: Mapping, user_column: str | None = None) 
         used = {
             role.name,
             order.name,
-            *(each.column.name for each in where),
+            *(each.column.name for each in where if not each.negated),
             *filter(None, (mapping.session_column, user_column)),
         }
         content, reasons["content_column"] = detection.content(

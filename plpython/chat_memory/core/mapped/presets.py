@@ -32,6 +32,10 @@ class Preset(NamedTuple):
     # The column holds a whole LangChain message, so an import can keep tool calls.
     langchain: bool = False
     users_if: Depends | None = None
+    # Columns that tell this table from others with the same common names.
+    marks: tuple[str, ...] = ()
+    # A boolean column, which older tables may lack. Rows where it is true are left out.
+    unless: str | None = None
 
 
 _LANGCHAIN: RoleMap = {
@@ -75,6 +79,18 @@ PRESETS = {
         "thread_id", ("createdAt",), "role", "content", {"signal": None, "tool": None},
         wrapped=True,
         users_if=Depends("signal", ("metadata", "signal", "type"), ("user", "user-message")),
+    ),
+    # sessionId may be NULL, or one that a memory node fixes for all visitors.
+    "flowise": Preset(
+        "chatId", ("createdDate",), "role", "content",
+        {"usermessage": "user", "apimessage": "assistant"}, marks=("chatflowid",),
+    ),
+    # In the official data layer, createdAt is when a background task got to write the row.
+    "chainlit": Preset(
+        "threadId", ("startTime", "createdAt"), "type", "output",
+        {"user_message": "user", "assistant_message": "assistant", "system_message": "system",
+         **dict.fromkeys(("run", "tool", "llm", "embedding", "retrieval", "rerank", "undefined"))},
+        unless="isError",
     ),
     "organic-llm": Preset(
         "thread_id", ("created_at",), "role", "content", {"tool": None},

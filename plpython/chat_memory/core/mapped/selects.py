@@ -4,6 +4,7 @@ They run under the caller's search_path, which the user's views and policies may
 every name here is qualified.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from chat_memory.core import planner
@@ -15,9 +16,12 @@ from chat_memory.core.quoting import literal, quote
 _IS = "OPERATOR(pg_catalog.=)"
 # JSON operators fail on these escapes, wherever in the value they stand.
 _BAD_ESCAPES = literal(r"\\u(0000|d[89a-f][0-9a-f]{2})")
-_ISO_TIME = literal(
-    "^[0-9]{4}-[01][0-9]-[0-3][0-9]([T ][0-9:]{5,8}([.][0-9]+)? ?(Z|UTC|[+-][0-9:]{2,5})?)?$"
-)
+# Only what a cast accepts, as PostgreSQL 15 has no way to try one.
+_DAY = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
+_LEAP_DAY = "(2000|(19|20)(0[48]|[2468][048]|[13579][26]))-02-29"
+_CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?"
+_ZONE = "Z|UTC|[+-](0[0-9]|1[0-5])(:?[0-5][0-9])?"
+_ISO_TIME = literal(f"^([12][0-9]{{3}}-({_DAY})|{_LEAP_DAY})([T ]{_CLOCK} ?({_ZONE})?)?$")
 
 
 class Query(NamedTuple):
@@ -85,7 +89,14 @@ def _role_rank(layout: Layout) -> list[str]:
 def ties(layout: Layout) -> list[str]:
     """What orders the rows that have the same order value."""
     twin = detection.without_zone(layout.relation, layout.order)
-    return ([f"s.{quote(twin.name)}"] if twin else []) + _last_ties(layout)
+    first = [each for each in (twin, sequence(layout)) if each]
+    return [f"s.{quote(each.name)}" for each in first] + _last_ties(layout)
+
+
+def sequence(layout: Layout) -> Column | None:
+    """The application's own numbers break ties where no serial key does."""
+    found = None if layout.serial else detection.sequence(layout.relation)
+    return None if found == layout.order else found
 
 
 def _last_ties(layout: Layout) -> list[str]:
@@ -127,11 +138,23 @@ def newest(layout: Layout) -> list[Query]:
     ]
 
 
-def sample(layout: Layout, size: int) -> Query:
+def sample(layout: Layout, size: int, scopes: Sequence[Column] = ()) -> Query:
     rows = _filtered(layout)
     session = _text(layout.session) if layout.session else "NULL"
     return rows._replace(
-        sql=f"SELECT {session} AS session, {_outputs(layout)} {rows.sql} LIMIT {size:d}"
+        sql=f"""SELECT {session} AS session, {_outputs(layout)},
+                       ARRAY[{", ".join(map(_text, scopes))}]::pg_catalog.text[] AS scope
+                {rows.sql} LIMIT {size:d}"""
+    )
+
+
+def shared_session(layout: Layout, session: Column, scope: Column) -> Query:
+    """Gives a row if a session has several values in this column."""
+    rows = _filtered(layout)
+    return rows._replace(
+        sql=f"""SELECT true AS shared {rows.sql} GROUP BY s.{quote(session.name)}
+                HAVING pg_catalog.min({_text(scope)}) OPERATOR(pg_catalog.<>)
+                       pg_catalog.max({_text(scope)}) LIMIT 1"""
     )
 
 
