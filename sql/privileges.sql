@@ -17,6 +17,7 @@ DECLARE
         memory_store_user_keys, memory_export_user_keys, memory_import_user_keys,
         memory_context, memory_prompt, memory_convert, memory_set_summary, memory_summary, memory_chats,
         memory_set_chat, memory_list_chats, memory_update_message, memory_act_as,
+        memory_put_checkpoint, memory_get_checkpoints, memory_delete_checkpoints,
         memory_remember, memory_recall, memory_facts, memory_delete_facts}';
     object record;
 BEGIN

@@ -7,6 +7,9 @@ from database import SECRET
 
 MESSAGES = """'[{"role": "user", "content": "x"}]'"""
 NO_KEYS = '{"format": "chat_memory user keys 1", "bucket": "b", "keys": {}, "tombstones": {}}'
+STEP = json.dumps(
+    {"parent_id": None, "fields": {}, "metadata": {"note": "private"}, "versions": {}, "values": {}}
+)
 
 # On bucket b, whose chat c has a message and whose user u has a fact.
 ON_A_BUCKET = {
@@ -17,6 +20,7 @@ ON_A_BUCKET = {
     "prompt": ("read", "'c', 'anthropic', 1000, recall_tokens => 200"),
     "chats": ("read", "'u'"),
     "list_chats": ("read", "'u'"),
+    "get_checkpoints": ("read", "'c'"),
     "summary": ("read", "'c'"),
     "recall": ("read", "'u', '{1}'"),
     "facts": ("read", "'u'"),
@@ -28,6 +32,8 @@ ON_A_BUCKET = {
     "set_summary": ("write", "'c', 's'"),
     "set_chat": ("write", """'c', 'u', 't', '{"pinned": true}'"""),
     "update_message": ("write", "'c', 1, 'x'"),
+    "put_checkpoint": ("write", f"'c', '', '1', '{STEP}', 'u'"),
+    "delete_checkpoints": ("write", "'c', '', '{0}', true"),
     "remember": ("write", "'u', 'x', '{1}'"),
     "pop": ("write", "'c'"),
     "delete_oldest": ("write", "'c', confirm => true"),

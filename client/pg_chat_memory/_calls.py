@@ -81,10 +81,10 @@ def _array(numbers: Iterable[float]) -> str:
 # Text is sent untyped, and so takes the type of the argument.
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("chat_id", "user_id", "session_id", "thread_id", "idempotency_key"), id_text),
-    **dict.fromkeys(("metadata", "role_map", "keys"), to_json),
+    **dict.fromkeys(("metadata", "role_map", "keys", "step"), to_json),
     "messages": lambda value: to_json(value, dumped),
     "where_equals": lambda value: to_json(value, str),
-    **dict.fromkeys(("params", "role_path", "content_path", "ids"), _texts),
+    **dict.fromkeys(("params", "role_path", "content_path", "ids", "checkpoint_ids"), _texts),
     "embedding": _array,
 }
 

@@ -28,6 +28,56 @@ class AsyncChat(Handle["AsyncChatMemory"]):
             self.bucket, self.chat_id, cast(Id, self.user_id), title=title, metadata=metadata
         )
 
+    async def put_checkpoint(
+        self, namespace: str, checkpoint_id: str, step: Json, user_id: Id | None = DEFAULT
+    ) -> Json:
+        """Store a checkpoint with its new messages, or the pending writes of a task.
+
+        Defaults: user_id=None.
+        """
+        return await self._memory.put_checkpoint(
+            self.bucket, self.chat_id, namespace, checkpoint_id, step, user_id
+        )
+
+    async def get_checkpoints(
+        self,
+        *,
+        all_chats: bool = DEFAULT,
+        namespace: str | None = DEFAULT,
+        checkpoint_id: str | None = DEFAULT,
+        metadata: Json | None = DEFAULT,
+        before: str | None = DEFAULT,
+        max_checkpoints: int = DEFAULT,
+        with_state: bool = DEFAULT,
+    ) -> Json:
+        """Return the newest checkpoints, with their pending writes and their messages.
+
+        Defaults: all_chats=False, namespace=None, checkpoint_id=None, metadata=None, before=None,
+        max_checkpoints=1, with_state=True.
+        """
+        return await self._memory.get_checkpoints(
+            self.bucket,
+            self.chat_id,
+            all_chats=all_chats,
+            namespace=namespace,
+            checkpoint_id=checkpoint_id,
+            metadata=metadata,
+            before=before,
+            max_checkpoints=max_checkpoints,
+            with_state=with_state,
+        )
+
+    async def delete_checkpoints(
+        self, namespace: str, checkpoint_ids: Iterable[str], *, confirm: bool = DEFAULT
+    ) -> int:
+        """Delete these checkpoints and their pending writes. The messages stay.
+
+        Defaults: confirm=False.
+        """
+        return await self._memory.delete_checkpoints(
+            self.bucket, self.chat_id, namespace, checkpoint_ids, confirm=confirm
+        )
+
     async def context(
         self,
         user_id: Id | None = DEFAULT,

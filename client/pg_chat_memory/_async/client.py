@@ -8,6 +8,7 @@ from pg_chat_memory._async.administration import AsyncAdministration
 from pg_chat_memory._async.buckets import AsyncBuckets
 from pg_chat_memory._async.chat import AsyncChat
 from pg_chat_memory._async.chats import AsyncChats
+from pg_chat_memory._async.checkpoints import AsyncCheckpoints
 from pg_chat_memory._async.context import AsyncContext
 from pg_chat_memory._async.deletes import AsyncDeletes
 from pg_chat_memory._async.facts import AsyncFacts
@@ -28,6 +29,7 @@ class AsyncChatMemory(
     AsyncAdministration,
     AsyncBuckets,
     AsyncChats,
+    AsyncCheckpoints,
     AsyncContext,
     AsyncDeletes,
     AsyncFacts,

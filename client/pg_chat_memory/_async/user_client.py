@@ -76,6 +76,60 @@ class AsyncUserMemory(UserHandle["AsyncChatMemory"]):
         """
         return await self._memory.chats(bucket, self.user_id, max_chats=max_chats, before=before)
 
+    async def put_checkpoint(
+        self, bucket: str, chat_id: Id, namespace: str, checkpoint_id: str, step: Json
+    ) -> Json:
+        """Store a checkpoint with its new messages, or the pending writes of a task."""
+        return await self._memory.put_checkpoint(
+            bucket, chat_id, namespace, checkpoint_id, step, DEFAULT
+        )
+
+    async def get_checkpoints(
+        self,
+        bucket: str,
+        chat_id: Id | None = DEFAULT,
+        *,
+        namespace: str | None = DEFAULT,
+        checkpoint_id: str | None = DEFAULT,
+        metadata: Json | None = DEFAULT,
+        before: str | None = DEFAULT,
+        max_checkpoints: int = DEFAULT,
+        with_state: bool = DEFAULT,
+    ) -> Json:
+        """Return the newest checkpoints, with their pending writes and their messages.
+
+        Defaults: chat_id=None, namespace=None, checkpoint_id=None, metadata=None, before=None,
+        max_checkpoints=1, with_state=True.
+        """
+        return await self._memory.get_checkpoints(
+            bucket,
+            chat_id,
+            all_chats=DEFAULT,
+            namespace=namespace,
+            checkpoint_id=checkpoint_id,
+            metadata=metadata,
+            before=before,
+            max_checkpoints=max_checkpoints,
+            with_state=with_state,
+        )
+
+    async def delete_checkpoints(
+        self,
+        bucket: str,
+        chat_id: Id,
+        namespace: str,
+        checkpoint_ids: Iterable[str],
+        *,
+        confirm: bool = DEFAULT,
+    ) -> int:
+        """Delete these checkpoints and their pending writes. The messages stay.
+
+        Defaults: confirm=False.
+        """
+        return await self._memory.delete_checkpoints(
+            bucket, chat_id, namespace, checkpoint_ids, confirm=confirm
+        )
+
     async def context(
         self,
         bucket: str,

@@ -9,6 +9,7 @@ from pg_chat_memory._blocking.administration import Administration
 from pg_chat_memory._blocking.buckets import Buckets
 from pg_chat_memory._blocking.chat import Chat
 from pg_chat_memory._blocking.chats import Chats
+from pg_chat_memory._blocking.checkpoints import Checkpoints
 from pg_chat_memory._blocking.context import Context
 from pg_chat_memory._blocking.deletes import Deletes
 from pg_chat_memory._blocking.facts import Facts
@@ -29,6 +30,7 @@ class ChatMemory(
     Administration,
     Buckets,
     Chats,
+    Checkpoints,
     Context,
     Deletes,
     Facts,

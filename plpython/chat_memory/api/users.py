@@ -10,7 +10,7 @@ from chat_memory.store.buckets.bucket import Bucket, with_rights_on
 from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.keys import tombstones
 
-_JSON_COLUMNS = ("data", "embedding", "metadata")
+_JSON_COLUMNS = ("data", "embedding", "metadata", "state")
 
 
 def export_user(bucket: str | None, user_id: str | None) -> str:

@@ -29,3 +29,12 @@ def _merge(old: object, patch: dict[str, Any]) -> dict[str, Any]:
         else:
             merged[key] = _merge(merged.get(key), value) if isinstance(value, dict) else value
     return merged
+
+
+def contains(whole: object, part: object) -> bool:
+    """As jsonb's @>, which cannot take text with NUL in it."""
+    if isinstance(whole, dict) and isinstance(part, dict):
+        return all(key in whole and contains(whole[key], item) for key, item in part.items())
+    if isinstance(whole, list) and isinstance(part, list):
+        return all(any(contains(each, item) for each in whole) for item in part)
+    return whole == part and isinstance(whole, bool) == isinstance(part, bool)

@@ -28,9 +28,9 @@ def id_among(ids: list[int]) -> tuple[str, int | list[int]]:
     return ("id = {}::int8", ids[0]) if len(ids) == 1 else ("id = ANY ({}::int8[])", ids)
 
 
-def hashed_among(column: str) -> str:
-    """A condition with a text array. ANY would search the array anew for each row."""
-    return unindexed(f"{column} IN (SELECT unnest({{}}::text[]))")
+def hashed_among(column: str, kind: str = "text") -> str:
+    """A condition with an array. ANY would search the array anew for each row."""
+    return unindexed(f"{column} IN (SELECT unnest({{}}::{kind}[]))")
 
 
 def kept_in_order(value: str) -> str:

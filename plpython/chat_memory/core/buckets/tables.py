@@ -53,13 +53,15 @@ class Table(NamedTuple):
     # No role is granted anything on a private table, so it needs no tenant's policy.
     private: bool = False
     since: int = 1
+    # In the names of its indexes, if not the first of its kind.
+    letter: str = ""
 
     def name(self, bucket: str) -> str:
         return self.prefix + bucket
 
     def part(self, part: str, bucket: str) -> str:
         """The name of an index or of the sequence."""
-        return f"cm_{self.kind[0]}_{part}_{bucket}"
+        return f"cm_{self.letter or self.kind[0]}_{part}_{bucket}"
 
     def label(self, row: Row) -> str:
         """Names a row in an error."""
@@ -188,6 +190,42 @@ CHATS = Table(
     since=2,
 )
 
+
+def _checkpoint_binding(row: Row) -> tuple[str, str]:
+    """In hex, as these ids may hold colons."""
+    ids = "\0".join((row["namespace"], row["checkpoint_id"], row["entry"]))
+    return row["chat_id"], f"checkpoints/{ids.encode().hex()}"
+
+
+# See store/checkpoints/entries.py.
+CHECKPOINTS = Table(
+    kind="checkpoints",
+    prefix="cm_checkpoints_",
+    columns={
+        "chat_id": Column("text"),
+        "namespace": Column("text"),
+        "checkpoint_id": Column("text"),
+        "entry": Column("text"),
+        "user_id": Column("text"),
+        "state": Column("text"),
+        "quotes": Column("bool", default="false"),
+        "created_at": _CREATED_AT,
+        "encrypted": _ENCRYPTED,
+    },
+    key=("chat_id", "namespace", "checkpoint_id", "entry"),
+    sealed=("state",),
+    binding=_checkpoint_binding,
+    bound=("user_id",),
+    indexes={
+        "user": "INDEX {} (user_id)",
+        "head": """INDEX {} (chat_id, checkpoint_id COLLATE "C") WHERE entry = ''""",
+    },
+    order="chat_id, namespace, checkpoint_id, entry",
+    private=True,
+    since=2,
+    letter="p",
+)
+
 # The users' stored keys. Each is sealed as any value is in a bucket without them.
 KEYS = Table(
     kind="keys",
@@ -233,7 +271,7 @@ LOCKS = Table(
     since=2,
 )
 
-TABLES = (MESSAGES, SUMMARIES, FACTS, CHATS, KEYS, TOMBSTONES, LOCKS)
+TABLES = (MESSAGES, SUMMARIES, FACTS, CHATS, CHECKPOINTS, KEYS, TOMBSTONES, LOCKS)
 
 
 @cache

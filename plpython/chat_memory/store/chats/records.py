@@ -5,6 +5,7 @@ from chat_memory.store import db, doors
 from chat_memory.store.buckets import inserts, tenancy
 from chat_memory.store.buckets.bucket import Bucket
 from chat_memory.store.chats import owners
+from chat_memory.store.checkpoints import entries
 
 _REPLACE = """ON CONFLICT (chat_id) DO UPDATE
     SET metadata = excluded.metadata, encrypted = excluded.encrypted,
@@ -34,12 +35,12 @@ def write(bucket: Bucket, chat_id: str, user_id: str, metadata: str) -> None:
     doors.as_owner(lambda: inserts.insert(bucket, CHATS, [row], _REPLACE))
 
 
-def keep_owner(bucket: Bucket, chat_id: str) -> None:
-    """Write down the owner, whom the chat's messages may soon no longer tell."""
+def keep_owner(bucket: Bucket, chat_id: str, newcomer: str | None = None) -> None:
+    """Write down the owner, whom the chat's messages may not tell. A new chat is `newcomer`'s."""
     if bucket.has(CHATS) and not owners.recorded(bucket, chat_id):
         statement = f"""INSERT INTO {bucket.table(CHATS)} (chat_id, user_id, encrypted)
                         VALUES ($1, $2, true) ON CONFLICT DO NOTHING"""
-        if owner := owners.unrecorded(bucket, chat_id):
+        if owner := owners.unrecorded(bucket, chat_id) or newcomer:
             doors.as_owner(lambda: db.change(statement, chat_id, owner))
 
 
@@ -51,7 +52,10 @@ def drop_metadata(bucket: Bucket, chat_id: str) -> None:
 
 
 def remove(bucket: Bucket, chat_ids: list[str]) -> None:
+    """With their checkpoints. A chat that has any always has a record."""
     among = "chat_id = ANY ($1::text[])"
     if found := tenancy.allowed(bucket, find(bucket, among, chat_ids), tenancy.DELETE):
         statement = f"DELETE FROM {bucket.table(CHATS)} WHERE {among}"
-        doors.as_owner(lambda: db.change(statement, [row["chat_id"] for row in found]))
+        allowed = [row["chat_id"] for row in found]
+        doors.as_owner(lambda: db.change(statement, allowed))
+        entries.drop_threads(bucket, allowed)

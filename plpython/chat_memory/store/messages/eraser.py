@@ -12,6 +12,7 @@ from chat_memory.core.keys import payload
 from chat_memory.store import db
 from chat_memory.store.buckets.bucket import Bucket, with_rights_on
 from chat_memory.store.chats import owners, records
+from chat_memory.store.checkpoints import entries
 from chat_memory.store.messages import locks, summaries
 from chat_memory.store.messages.selection import Position, Selection, of_chat, of_user
 
@@ -31,9 +32,11 @@ def _delete(bucket: Bucket, selection: Selection, locked: list[str]) -> list[Row
     return db.query(
         f"""WITH gone AS (
                 DELETE FROM {bucket.table()} WHERE {selection.where}
-                RETURNING chat_id, user_id, created_at, id)
+                RETURNING chat_id, user_id, created_at, id, idempotency_key)
             SELECT chat_id, count(*) AS count, array_agg(DISTINCT user_id) AS users,
-                   min(created_at) AS created_at, min(id) AS id
+                   min(created_at) AS created_at, min(id) AS id,
+                   max(created_at) FILTER (WHERE idempotency_key ^@ '{entries.MESSAGE_KEY}')
+                   AS quoted_at
             FROM gone GROUP BY chat_id""",
         *selection.values,
     )
@@ -80,6 +83,8 @@ def _remove(
             summaries.drop_covering(bucket, chat["chat_id"], Position.of(chat))
         locks.add_former_users(bucket, chat["chat_id"], chat["users"])
         _note_former_users(bucket, chat)
+        if chat["quoted_at"]:
+            entries.drop_quotes(bucket, chat["chat_id"], chat["quoted_at"])
     return _Removed(sum(chat["count"] for chat in chats), _clear_empty(bucket, locked))
 
 
@@ -94,9 +99,16 @@ def _note_former_users(bucket: Bucket, gone: Row) -> None:
 
 
 def trim(bucket: Bucket, selection: Selection) -> int:
-    """Delete old messages. Summaries outlive them, but a chat that is left empty is deleted."""
+    """Delete old messages. Summaries outlive them, but a chat that is left empty is deleted.
+
+    A thread keeps its checkpoints even then, and so its owner.
+    """
     removed = _remove(bucket, selection, _chats(bucket, selection), retracting=False)
-    _drop_names(bucket, removed.empty_chats)
+    threads = entries.threads(bucket, removed.empty_chats) if removed.empty_chats else set()
+    _drop_names(bucket, [each for each in removed.empty_chats if each not in threads])
+    for chat_id in threads:
+        _drop_summaries(bucket, [chat_id])
+        records.drop_metadata(bucket, chat_id)
     return removed.messages
 
 
@@ -166,11 +178,12 @@ def _chats_of(bucket: Bucket, user_id: str, messages: Selection) -> set[str]:
         *written,
         *(row["chat_id"] for row in summarized + named),
         *locks.former_chats(bucket, user_id),
+        *entries.threads_of(bucket, user_id),
     }
 
 
 def erase(bucket: Bucket, user_ids: Sequence[str], spared_keys: Sequence[str] = ()) -> int:
-    """Delete all of these users, and the summaries of each chat they wrote in; counts the rows.
+    """Delete all of these users, and each of their chats' summaries and checkpoints. Counts rows.
 
     Rows under one of the stored keys `spared_keys` stay.
     """
@@ -185,7 +198,7 @@ def erase(bucket: Bucket, user_ids: Sequence[str], spared_keys: Sequence[str] = 
         for table in bucket.content_tables:
             if table not in (MESSAGES, SUMMARIES):
                 count += _delete_rows(bucket, table, _of_user(table, user, spared_keys))
-    count += _drop_summaries(bucket, locked)
+    count += _drop_summaries(bucket, locked) + entries.drop_threads(bucket, locked)
     _clear_empty(bucket, locked)
     return count
 

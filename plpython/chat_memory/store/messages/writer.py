@@ -120,7 +120,7 @@ def under_keys(bucket: Bucket, where: str, *values: object) -> list[PlainRow]:
     return bucket.open(MESSAGES, rows)
 
 
-def meaning(row: PlainRow) -> object:
+def meaning(row: PlainRow) -> tuple[object, ...]:
     """What makes two rows the same message."""
     whole = to_json(row["role"], row["message"], row["data"])
     if isinstance(envelope := whole.pop(ENVELOPE, {}), dict):

@@ -1,0 +1,306 @@
+"""The work of a LangGraph checkpointer, written once for blocking and async clients.
+
+Each method is a generator that yields a call of the client, and is sent that call's result.
+"""
+
+import json
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Generator, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    WRITES_IDX_MAP,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    get_serializable_checkpoint_metadata,
+)
+
+from pg_chat_memory.adapters._graph_values import Codec, Known, envelopes
+from pg_chat_memory.results import Json
+
+T = TypeVar("T")
+_INPUT = "__start__"
+_REMEMBERED_THREADS = 128
+_PAGE = 50
+
+
+class Call(NamedTuple):
+    """A method of the client, and its arguments after the bucket."""
+
+    method: str
+    arguments: Json
+
+
+Work = Generator[Call, Any, T]
+
+
+class KnownMessages:
+    """The rows of the messages in the threads last used, which need not be sent again.
+
+    Each run begins by reading its thread, which replaces them. The server stores no message twice
+    in any case.
+    """
+
+    def __init__(self) -> None:
+        self._threads: OrderedDict[str, Known] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, thread: str) -> Known:
+        return self._threads.get(thread, {})
+
+    def set(self, thread: str, rows: Iterable[tuple[int, Json]], keep: bool = False) -> None:
+        fresh = {
+            each["langchain"].get("id"): (row_id, each["langchain"])
+            for row_id, each in rows
+            if "exact" not in each
+        }
+        with self._lock:
+            old = self._threads.pop(thread, {})
+            self._threads[thread] = {**old, **fresh} if keep else fresh
+            if len(self._threads) > _REMEMBERED_THREADS:
+                self._threads.popitem(last=False)
+
+
+def _thread(config: RunnableConfig) -> str:
+    return str(config["configurable"]["thread_id"])
+
+
+def _config(thread: str, namespace: str, checkpoint_id: str) -> RunnableConfig:
+    return {
+        "configurable": {
+            "thread_id": thread,
+            "checkpoint_ns": namespace,
+            "checkpoint_id": checkpoint_id,
+        }
+    }
+
+
+def _storing(config: RunnableConfig, checkpoint_id: str, step: Json) -> Call:
+    given = config["configurable"]
+    return Call(
+        "put_checkpoint",
+        {
+            "chat_id": _thread(config),
+            "namespace": given.get("checkpoint_ns", ""),
+            "checkpoint_id": checkpoint_id,
+            "step": step,
+            "user_id": given.get("user_id"),
+        },
+    )
+
+
+class Threads(NamedTuple):
+    codec: Codec
+    messages_key: str
+    known: KnownMessages
+
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> Work[RunnableConfig]:
+        whole = get_serializable_checkpoint_metadata(config, metadata)
+        return self._put(config, checkpoint, whole, new_versions)
+
+    def _put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> Work[RunnableConfig]:
+        thread, namespace = _thread(config), config["configurable"].get("checkpoint_ns", "")
+        values = checkpoint["channel_values"]
+        step: Json = {
+            "parent_id": config["configurable"].get("checkpoint_id"),
+            "fields": {key: item for key, item in checkpoint.items() if key != "channel_values"},
+            "metadata": metadata,
+            "versions": {name: checkpoint["channel_versions"].get(name) for name in values},
+        }
+        changed = [
+            name for name in values if name in new_versions or step["versions"][name] is None
+        ]
+        # If the server cannot take the other values from the parent, it asks for all of them.
+        for names, known in ((changed, self.known.get(thread)), (list(values), {})):
+            step["values"] = {
+                name: {
+                    **self.codec.dump(values[name], known),
+                    "conversation": name == self.messages_key,
+                    "quotes": name == _INPUT,
+                }
+                for name in names
+            }
+            outcome = yield _storing(config, checkpoint["id"], step)
+            if outcome["stored"]:
+                break
+        if outcome["ids"]:
+            sent = [each for some in step["values"][self.messages_key]["lists"] for each in some]
+            whole = [each["chat_memory"] for each in sent if isinstance(each, dict)]
+            self.known.set(thread, zip(outcome["ids"], whole, strict=True), keep=True)
+        return _config(thread, namespace, checkpoint["id"])
+
+    def put_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str,
+    ) -> Work[None]:
+        known = self.known.get(_thread(config))
+        dumped = [
+            self._write(WRITES_IDX_MAP.get(channel, place), channel, value, known)
+            for place, (channel, value) in enumerate(writes)
+        ]
+        step = {"task_id": task_id, "task_path": task_path, "writes": dumped}
+        yield _storing(config, config["configurable"]["checkpoint_id"], step)
+
+    def _write(self, place: int, channel: str, value: object, known: Known) -> Json:
+        dumped = {**self.codec.dump(value, known), "quotes": channel == self.messages_key}
+        return {"place": place, "channel": channel, "value": dumped}
+
+    def get_tuple(self, config: RunnableConfig) -> Work[CheckpointTuple | None]:
+        thread, given = _thread(config), config["configurable"]
+        namespace = given.get("checkpoint_ns", "")
+        wanted = {
+            "chat_id": thread,
+            "namespace": namespace,
+            "checkpoint_id": given.get("checkpoint_id") or None,
+        }
+        found = yield Call("get_checkpoints", wanted)
+        rows = envelopes(found["messages"])
+        loaded = [self._tuple(each, rows) for each in found["checkpoints"]]
+        if not namespace:  # a copy, as the graph may change a message's lists in place
+            self.known.set(thread, json.loads(json.dumps(list(rows.items()))))
+        return loaded[0] if loaded else None
+
+    def _tuple(self, found: Json, rows: dict[int, Json]) -> CheckpointTuple:
+        thread, namespace, parent = found["chat_id"], found["namespace"], found["parent_id"]
+        values = {name: self.codec.load(each, rows) for name, each in found["values"].items()}
+        return CheckpointTuple(
+            _config(thread, namespace, found["checkpoint_id"]),
+            cast(Checkpoint, {**found["fields"], "channel_values": values}),
+            found["metadata"],
+            parent and _config(thread, namespace, parent),
+            [
+                (each["task_id"], each["channel"], self.codec.load(each["value"], rows))
+                for each in found["writes"]
+            ],
+        )
+
+    def page(
+        self,
+        config: RunnableConfig | None,
+        metadata: Json | None,
+        before: str | None,
+        limit: int | None,
+    ) -> Work[tuple[list[CheckpointTuple], bool]]:
+        """The next checkpoints of a listing, and whether more may follow."""
+        given, size = (config or {}).get("configurable", {}), min(limit or _PAGE, _PAGE)
+        thread = given.get("thread_id")
+        found = yield Call(
+            "get_checkpoints",
+            {
+                "chat_id": None if thread is None else str(thread),
+                "all_chats": thread is None,
+                "namespace": given.get("checkpoint_ns"),
+                "checkpoint_id": given.get("checkpoint_id") or None,
+                "metadata": metadata or None,
+                "before": before,
+                "max_checkpoints": size,
+            },
+        )
+        rows, page = envelopes(found["messages"]), found["checkpoints"][:limit]
+        return [self._tuple(each, rows) for each in page], len(page) >= size and len(page) != limit
+
+    def _all(self, **wanted: object) -> Work[list[Json]]:
+        """Every match, newest first, without its state."""
+        heads: list[Json] = []
+        while True:
+            before = heads[-1]["checkpoint_id"] if heads else None
+            more = {"before": before, "max_checkpoints": 1000, "with_state": False}
+            page = (yield Call("get_checkpoints", {**wanted, **more}))["checkpoints"]
+            heads += page
+            if len(page) < 1000:
+                return heads
+
+    def _delete(self, heads: Iterable[Json]) -> Work[None]:
+        ids = defaultdict(list)
+        for head in heads:
+            ids[head["chat_id"], head["namespace"]].append(head["checkpoint_id"])
+        for (thread, namespace), some in ids.items():
+            wanted = {"chat_id": thread, "namespace": namespace, "checkpoint_ids": some}
+            yield Call("delete_checkpoints", {**wanted, "confirm": True})
+
+    def delete_thread(self, thread_id: str) -> Work[None]:
+        yield Call("delete_chat", {"chat_id": str(thread_id), "confirm": True})
+        self.known.set(str(thread_id), ())
+
+    def delete_for_runs(self, run_ids: Sequence[str]) -> Work[None]:
+        for run_id in run_ids:
+            yield from self._delete(
+                (yield from self._all(all_chats=True, metadata={"run_id": str(run_id)}))
+            )
+
+    def prune(self, thread_ids: Sequence[str], strategy: str) -> Work[None]:
+        if strategy not in ("keep_latest", "delete", "delete_all"):
+            raise ValueError('strategy must be "keep_latest" or "delete"')
+        for thread_id in thread_ids:
+            if strategy == "keep_latest":
+                yield from self._delete(_superseded((yield from self._all(chat_id=str(thread_id)))))
+            else:
+                yield from self.delete_thread(thread_id)
+
+    def copy_thread(self, source: str, target: str) -> Work[None]:
+        self.known.set(str(target), ())
+        last: dict[str, Json] = {}
+        for head in reversed((yield from self._all(chat_id=str(source)))):
+            at = {key: head[key] for key in ("chat_id", "namespace", "checkpoint_id")}
+            found = yield Call("get_checkpoints", at)
+            for stored in found["checkpoints"]:
+                loaded = self._tuple(stored, envelopes(found["messages"]))
+                yield from self._copy(stored, last.get(head["namespace"]), loaded, str(target))
+                last[head["namespace"]] = stored
+
+    def _copy(
+        self, stored: Json, previous: Json | None, loaded: CheckpointTuple, thread: str
+    ) -> Work[None]:
+        """Values that are as in the parent are shared with it."""
+        config = _config(thread, stored["namespace"], stored["parent_id"])
+        # A thread that was its own user gives its copy to the new thread.
+        if stored["user_id"] != stored["chat_id"]:
+            config["configurable"]["user_id"] = stored["user_id"]
+        old = (
+            previous["values"]
+            if previous and previous["checkpoint_id"] == stored["parent_id"]
+            else {}
+        )
+        changed: ChannelVersions = {
+            name: 0 for name, value in stored["values"].items() if old.get(name) != value
+        }
+        yield from self._put(config, loaded.checkpoint, stored["metadata"], changed)
+        known = self.known.get(thread)
+        for write, (_, channel, value) in zip(
+            stored["writes"], loaded.pending_writes or (), strict=True
+        ):
+            task = {key: write[key] for key in ("task_id", "task_path")}
+            writes = [self._write(write["place"], channel, value, known)]
+            yield _storing(config, stored["checkpoint_id"], {**task, "writes": writes})
+
+
+def _superseded(newest_first: list[Json]) -> list[Json]:
+    """All but each namespace's latest, and the ancestors that its delta channels are built from."""
+    seen, needed, superseded = set(), set(), []
+    for head in newest_first:
+        namespace = head["namespace"]
+        if namespace in seen and (namespace, head["checkpoint_id"]) not in needed:
+            superseded.append(head)
+        elif head["metadata"].get("counters_since_delta_snapshot"):
+            needed.add((namespace, head["parent_id"]))
+        seen.add(namespace)
+    return superseded

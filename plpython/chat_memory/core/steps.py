@@ -1,0 +1,92 @@
+"""What a checkpointer stores in one call: a checkpoint, or the pending writes of one task."""
+
+from typing import NamedTuple
+
+from chat_memory.core import arguments, jsontext, limits
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.messages.neutral import Json
+
+
+class Value(NamedTuple):
+    """A channel's value as the framework serialized it, with its lists of messages taken out."""
+
+    data: object
+    # In each list, a message is the id of its row or, if that is not known, the message itself.
+    lists: list[list[int | Json]]
+    # Its messages are the conversation, and become rows.
+    conversation: bool
+    # It may repeat the words of messages, and so goes when they are deleted.
+    quotes: bool
+
+
+class Checkpoint(NamedTuple):
+    parent_id: str | None
+    # The framework's own fields.
+    fields: Json
+    metadata: Json
+    # Each channel that has a value, with its version.
+    versions: Json
+    # Those whose value has changed since the parent.
+    values: dict[str, Value]
+
+
+class Write(NamedTuple):
+    # Negative for the framework's special writes, which replace earlier ones.
+    place: int
+    channel: str
+    value: Value
+
+
+class Writes(NamedTuple):
+    task_id: str
+    task_path: str
+    writes: list[Write]
+
+
+def _malformed() -> Failure:
+    return Failure(
+        BAD_ARGUMENT, "step is no checkpoint and no list of writes", "See docs/langgraph.md."
+    )
+
+
+def _value(given: object) -> Value:
+    if not isinstance(given, dict) or "data" not in given:
+        raise _malformed()
+    lists = given.get("lists", [])
+    if not isinstance(lists, list) or not all(
+        isinstance(some, list) and all(type(each) in (int, dict) for each in some) for some in lists
+    ):
+        raise _malformed()
+    return Value(given["data"], lists, bool(given.get("conversation")), bool(given.get("quotes")))
+
+
+def _write(given: object) -> Write:
+    match given:
+        case {"place": int(place), "channel": str(channel), "value": value}:
+            return Write(place, channel, _value(value))
+    raise _malformed()
+
+
+def parse(document: str) -> Checkpoint | Writes:
+    limits.check_text(document, limits.BATCH_BYTES, "the step")
+    match jsontext.parse(document, "step"):
+        case {"task_id": str(task_id), "task_path": str(task_path), "writes": list(writes)}:
+            return Writes(
+                arguments.identifier(task_id, "task_id"), task_path, list(map(_write, writes))
+            )
+        case {
+            "parent_id": str() | None as parent_id,
+            "fields": dict(fields),
+            "metadata": dict(metadata),
+            "versions": dict(versions),
+            "values": dict(values),
+        }:
+            parent = arguments.optional_identifier(parent_id, "parent_id")
+            return Checkpoint(
+                parent,
+                fields,
+                metadata,
+                versions,
+                {name: _value(each) for name, each in values.items()},
+            )
+    raise _malformed()

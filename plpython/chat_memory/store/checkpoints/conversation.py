@@ -1,0 +1,113 @@
+"""A thread's messages as rows of the bucket, and lists of them as runs of rows.
+
+A run `[first, last]` is all of the thread's rows with ids from the one to the other. So a
+checkpoint stays small however long its chat is, and a deleted message is simply absent from it.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from hashlib import sha256
+
+from chat_memory.core import limits, planner
+from chat_memory.core.buckets.tables import PlainRow
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
+from chat_memory.core.messages import intake
+from chat_memory.core.messages.neutral import Json, string
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import Bucket
+from chat_memory.store.checkpoints.entries import MESSAGE_KEY
+from chat_memory.store.messages import reader, selection, writer
+from chat_memory.store.messages.selection import Selection
+
+_LONGEST_ID = 100
+
+Runs = list[list[int] | Json]
+
+
+def _rows_of(chat_id: str) -> Selection:
+    return selection.of_chat(chat_id).also(planner.unindexed(f"idempotency_key ^@ '{MESSAGE_KEY}'"))
+
+
+class Conversation:
+    """For the length of one call."""
+
+    def __init__(self, bucket: Bucket, chat_id: str) -> None:
+        self._bucket = bucket
+        self._chat_id = chat_id
+
+    @cached_property
+    def _ids(self) -> list[int]:
+        rows = _rows_of(self._chat_id)
+        query = f"SELECT array_agg(id) FROM {self._bucket.table()} WHERE {rows.where}"
+        return sorted(db.value(query, *rows.values) or ())
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {row_id: place for place, row_id in enumerate(self._ids)}
+
+    def store(self, user_id: str, messages: list[Json]) -> list[int]:
+        """The row of each message, which is new unless an equal one is there.
+
+        Take the chat's lock first: no row may later appear in the middle of a run.
+        """
+        drafts = [self._draft(user_id, message) for message in messages]
+        keys = [draft["idempotency_key"] for draft in drafts]
+        versions: dict[str, list[PlainRow]] = {key: [] for key in keys}
+        where = f"idempotency_key = ANY ($1::text[]) AND {planner.unindexed('chat_id = $2')}"
+        for row in writer.under_keys(self._bucket, where, keys, self._chat_id):
+            versions[row["idempotency_key"]].append(row)
+        rows, new = [], []
+        for draft in drafts:
+            known = versions[draft["idempotency_key"]]
+            equal = (row for row in known if writer.meaning(row)[1:] == writer.meaning(draft)[1:])
+            if (row := next(equal, draft)) is draft:
+                draft["batch_position"] = (
+                    max((each["batch_position"] for each in known), default=-1) + 1
+                )
+                known.append(draft)
+                new.append(draft)
+            rows.append(row)
+        if new and writer.write(self._bucket, new) != len(new):
+            raise Failure(BAD_ARGUMENT, "the chat holds other messages under these ids")
+        return [row["id"] for row in rows]
+
+    def _draft(self, user_id: str, given: Json) -> PlainRow:
+        message = intake.checked(given)
+        own_id = string(message.original.get("id"))
+        if len(own_id) > _LONGEST_ID or not own_id.isprintable():
+            own_id = sha256(own_id.encode(errors="replace")).hexdigest()
+        return writer.draft(self._chat_id, user_id, intake.columns(message), MESSAGE_KEY + own_id)
+
+    def runs(self, messages: list[int | Json]) -> Runs:
+        """An id whose row is gone is left out, and a message that has no row stays as it is."""
+        runs: Runs = []
+        for message in messages:
+            if not isinstance(message, int):
+                runs.append(message)
+            elif (place := self._places.get(message)) is not None:
+                last = runs[-1] if runs else None
+                if isinstance(last, list) and self._places[last[1]] == place - 1:
+                    last[1] = message
+                else:
+                    runs.append([message, message])
+        return runs
+
+    def expanded(self, runs: Runs) -> list[int | Json]:
+        """The inverse of `runs`."""
+        messages: list[int | Json] = []
+        for run in runs:
+            if isinstance(run, list):
+                messages += self._ids[
+                    bisect_left(self._ids, run[0]) : bisect_right(self._ids, run[1])
+                ]
+            else:
+                messages.append(run)
+        return messages
+
+    def read(self, ids: Iterable[int]) -> Iterator[PlainRow]:
+        wanted = sorted(ids)
+        for start in range(0, len(wanted), limits.BUCKET_MESSAGES):
+            some = wanted[start : start + limits.BUCKET_MESSAGES]
+            rows = selection.of_chat(self._chat_id).also(planner.hashed_among("id", "int8"), some)
+            yield from reader.read(self._bucket, rows, 1 << (len(some) - 1).bit_length())
