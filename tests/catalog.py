@@ -30,6 +30,8 @@ _DEFINITIONS = {
     "pg_type": "typtype, typowner::regrole, format_type(typbasetype, typtypmod), typnotnull, "
     "typdefault, ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = pg_type.oid "
     f"ORDER BY enumsortorder), {_acl('typacl')}",
+    "pg_operator": "oprcode::regprocedure, oprowner::regrole, oprcom::regoperator, "
+    "oprnegate::regoperator, oprrest, oprjoin, oprcanmerge, oprcanhash",
     "pg_attrdef": "pg_get_expr(adbin, adrelid)",
     "pg_constraint": "pg_get_constraintdef(oid)",
     "pg_rewrite": "pg_get_ruledef(oid), ev_enabled",

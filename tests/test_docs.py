@@ -1,13 +1,10 @@
-import itertools
 import json
 import os
 import re
-import threading
 
 import pytest
 
-from database import in_background
-from frameworks import n8n, node
+from frameworks import node
 from pages import Page, examples
 from providers import ANSWER, scripted_provider
 from scripts.postgres import ROOT
@@ -101,30 +98,6 @@ def test_the_tutorial_builds_a_chat_that_sends_its_history_to_a_model(clusters, 
     assert asked == ["My name is Ada.", "What is my name?", "Tell me my name again."]
     assert page.output.split()[-1] == "6"
     assert page.db("TABLE conversation_tutorial") == []
-
-
-def test_a_live_n8n_table_moves_behind_a_view_and_loses_no_message(clusters):
-    page = Page(DOCS / "integrations.md", clusters(fsync="off"), has_pgvector=False)
-    app, done, written = page.db.connect("n8n"), threading.Event(), []
-    before = n8n(app, "n8n_chat_histories", "add", "7__Memory")
-
-    def write():
-        for number in itertools.takewhile(lambda _: not done.wait(0.002), itertools.count()):
-            message = json.dumps({"type": "human", "content": str(number)})
-            app("INSERT INTO n8n_chat_histories (session_id, message) VALUES ('live', %s)", message)
-            written.append(str(number))
-
-    page.text = page.text.split("### Moving a live n8n table")[1].split("\n## ")[0]
-    writer = in_background(write)
-    try:
-        page.run()
-    finally:
-        done.set()
-    writer.result()
-    read = n8n(app, "n8n_chat_histories", "read", "live")
-    assert [message["data"]["content"] for message in read] == written
-    assert n8n(app, "n8n_chat_histories", "read", "7__Memory") == before
-    assert app.value("SELECT memory_forget_user('n8n', '7', true)") == 4
 
 
 @pytest.mark.parametrize(

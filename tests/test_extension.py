@@ -19,7 +19,8 @@ OBJECTS = f"""
             pg_describe_object(classid, objid, 0))
         FROM ({MEMBERS}) AS members
         WHERE classid <> 'pg_type'::regclass OR objid IN (
-            SELECT reltype FROM pg_class WHERE relkind = 'c')"""
+            SELECT reltype FROM pg_class WHERE relkind = 'c'
+            UNION SELECT oid FROM pg_type WHERE typtype = 'd')"""
 
 
 def test_the_objects_are_those_of_the_list(db):

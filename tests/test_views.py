@@ -53,6 +53,53 @@ def test_langchain_postgres_adds_reads_and_clears_by_the_index(db, app):
     assert [message.type for message in history.messages] == ["human", "ai", "tool", "ai"]
 
 
+@pytest.mark.parametrize("spell", [lambda id: id.replace("-", ""), str.upper, "{{{}}}".format])
+def test_any_spelling_of_a_uuid_reaches_the_imported_chat_by_the_index(db, app, spell):
+    from langchain_postgres import PostgresChatMessageHistory
+
+    standard = "abcdef01-2222-4333-8444-555555555555"
+    PostgresChatMessageHistory.create_tables(db.connection, "plain")
+    plain = PostgresChatMessageHistory("plain", spell(standard), sync_connection=db.connection)
+    plain.add_messages(LANGCHAIN)
+    db("CALL memory_import('b', 'plain', layout => 'langchain')")
+    db("SELECT memory_create_view('b', 'views.history', 'langchain')")
+    for chat in range(50):
+        db.append(WITH_A_TOOL * 10, chat=str(chat))
+    db("ANALYZE")
+    app("SET search_path = views")
+    history = PostgresChatMessageHistory("history", spell(standard), sync_connection=app.connection)
+    history.add_messages(LANGCHAIN[:1])
+    assert history.messages == [*LANGCHAIN, LANGCHAIN[0]]
+    assert len(db.texts(f"'{standard}'")) == 5
+
+    app("SET plan_cache_mode = force_generic_plan")
+    app("PREPARE load AS SELECT message FROM history WHERE session_id = $1 ORDER BY id")
+    assert app.rows_read("public.conversation_b", f"EXECUTE load('{spell(standard)}')") <= 25
+    load = "SELECT message FROM history WHERE session_id = %s ORDER BY id"
+    assert app.rows_read("public.conversation_b", load, spell(standard)) <= 25
+    history.clear()
+    assert db.value("SELECT count(*) FROM conversation_b") == 2000
+
+
+def test_a_new_chat_of_a_langchain_view_keeps_its_id_as_given(db):
+    db("SELECT memory_create_view('b', 'v', 'langchain')")
+    digits = SESSION.replace("-", "")
+    for session in (digits, SESSION, "a-b", "A-B", "ab"):
+        db(INSERT, session, HUMAN)
+    stored = db.column("SELECT chat_id FROM conversation_b ORDER BY id")
+    assert stored == [digits, digits, "a-b", "A-B", "ab"]
+    count = "SELECT count(*) FROM v WHERE session_id = %s"
+    assert [db.value(count, each) for each in (digits, SESSION, "a-b", None)] == [2, 2, 1, 0]
+
+
+def test_a_view_of_plain_text_ids_still_compares_exactly_when_it_is_replaced(db):
+    """Its column has the type that every view of 0.1 has."""
+    db("SELECT memory_create_view('b', 'v', 'n8n'), memory_create_view('b', 'v', 'langchain')")
+    for session in (SESSION, SESSION.replace("-", "")):
+        db(INSERT, session, HUMAN)
+        assert db.value("SELECT count(*) FROM v WHERE session_id = %s", session) == 1
+
+
 def flushed(*connections):
     for each in connections:
         each("SELECT pg_stat_force_next_flush()")

@@ -13,3 +13,16 @@ ALTER TABLE chat_memory.buckets ADD exported_under text;
 CREATE TYPE @extschema@.memory_chat AS (
     chat_id text, user_id text, title text, metadata jsonb, created_at timestamptz, last_at timestamptz
 );
+
+-- The session_id of a langchain view. That library's own column is a uuid, so its = must find a
+-- uuid however it is spelled. The function is inlined, which keeps the index on chat_id in use.
+-- The operator is in pg_catalog, as no search_path can then hide it.
+CREATE DOMAIN chat_memory.session_id AS text;
+CREATE FUNCTION chat_memory.same_session(stored chat_memory.session_id, given chat_memory.session_id)
+RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$
+    SELECT stored::pg_catalog.text OPERATOR(pg_catalog.=) ANY (chat_memory.spellings(given::pg_catalog.text))
+$$;
+CREATE OPERATOR pg_catalog.= (
+    LEFTARG = chat_memory.session_id, RIGHTARG = chat_memory.session_id, FUNCTION = chat_memory.same_session
+);

@@ -1,3 +1,16 @@
+-- The id itself and, if it is a uuid, its usual spellings: with and without hyphens, in either case.
+CREATE OR REPLACE FUNCTION chat_memory.spellings(id text) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    digits text := lower(translate(id, '{-}', ''));
+BEGIN
+    IF id !~ '^[{]?([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4}[}]?$' THEN
+        RETURN ARRAY[id];
+    END IF;
+    RETURN id || array_remove(ARRAY[digits::uuid::text, digits, upper(digits::uuid::text), upper(digits)], id);
+END $$;
+
 CREATE OR REPLACE FUNCTION chat_memory.view_message(
     bucket text, layout text, chat_id text, created_at timestamptz, row_id bigint
 ) RETURNS json STABLE @python@
@@ -14,7 +27,8 @@ AS $$
 if "chat_memory @version@" not in GD:
     plpy.execute("SELECT chat_memory.load()")
 return GD["chat_memory @version@"](
-    "views.write_through_view", event=TD["event"], old=TD["old"], new=TD["new"], options=TD["args"])
+    "views.write_through_view", event=TD["event"], old=TD["old"], new=TD["new"], options=TD["args"],
+    view=TD["relid"])
 $$;
 
 CREATE OR REPLACE FUNCTION chat_memory.create_view(

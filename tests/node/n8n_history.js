@@ -15,6 +15,11 @@ if (action === "add") {
   ]);
 } else if (action === "clear") {
   await history.clear();
+} else if (action === "delete-last") {
+  // The steps of the Chat Memory Manager's "Last N".
+  const kept = (await history.getMessages()).slice(0, -1);
+  await history.clear();
+  for (const message of kept) await history.addMessage(message);
 }
 console.log(JSON.stringify((await history.getMessages()).map((message) => message.toDict())));
 await history.end();

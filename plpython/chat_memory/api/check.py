@@ -10,6 +10,7 @@ from chat_memory.store import db, doors
 from chat_memory.store.buckets import health
 from chat_memory.store.buckets.bucket import every_bucket
 from chat_memory.store.keys import key_state
+from chat_memory.store.mapped import strays
 
 # A setting, the values at which it records nothing that callers send, and what else it does.
 _LOG_SETTINGS = {
@@ -29,7 +30,9 @@ _LOG_SETTINGS = {
 def check() -> list[Finding]:
     if not db.is_monitor():
         raise Failure(NOT_ALLOWED, "only a superuser or a member of pg_monitor may call this")
-    return doors.as_owner(lambda: [_version(), *_keys(), *_buckets(), *_logging()])
+    return doors.as_owner(
+        lambda: [_version(), *_keys(), *_buckets(), *strays.findings(), *_logging()]
+    )
 
 
 def _version() -> Finding:

@@ -41,19 +41,32 @@ def create_view(
         raise Failure(
             BAD_ARGUMENT,
             f'{view} exists, and is no view of bucket "{opened.name}"',
-            "docs/integrations.md shows how to move a live table behind a view.",
+            "docs/n8n.md shows how to move a live table behind a view.",
         )
-    doors.as_owner(lambda: _create(opened, view, shape, user_id_pattern))
+    doors.as_owner(lambda: _create(opened, view, shape, user_id_pattern, bool(existing)))
     created: str = db.value("SELECT $1::regclass::text", view)
     return created
 
 
-def _create(bucket: Bucket, view: str, shape: str, pattern: str | None) -> None:
+def _matches_uuids(view: str) -> bool:
+    """Whether the view, given by its name or oid, takes the spellings of a uuid for one id."""
+    matches: bool = db.value(
+        """SELECT atttypid = 'chat_memory.session_id'::regtype FROM pg_attribute
+           WHERE attrelid = $1::regclass AND attname = 'session_id'""",
+        view,
+    )
+    return matches
+
+
+def _create(bucket: Bucket, view: str, shape: str, pattern: str | None, exists: bool) -> None:
     name = literal(bucket.name)
-    # session_id stays text, as a cast would lose the index. json, unlike jsonb, holds \u0000.
+    # A view that is replaced must keep the types of its columns.
+    uuids = _matches_uuids(view) if exists else shape == "langchain"
+    # A cast to uuid would lose the index. json, unlike jsonb, holds \u0000.
+    session = "chat_id::chat_memory.session_id" if uuids else "chat_id"
     db.execute(
         f"""CREATE OR REPLACE VIEW {view} WITH (security_invoker) AS
-            SELECT id, chat_id AS session_id,
+            SELECT id, {session} AS session_id,
                    chat_memory.view_message({name}, {literal(shape)}, chat_id, created_at, id)
                    AS message, created_at
             FROM {bucket.table()}"""
@@ -71,6 +84,12 @@ def _user_id(session_id: str, pattern: str) -> str:
     return db.value("SELECT substring($1 FROM $2)", session_id, pattern) or session_id
 
 
+def _as_stored(bucket: Bucket, session_id: str) -> str:
+    """The spelling under which the chat exists. A new chat keeps the one that it is given."""
+    spellings: list[str] = db.value("SELECT chat_memory.spellings($1)", session_id)
+    return next((each for each in spellings if owners.of(bucket, each)), session_id)
+
+
 def view_message(
     bucket: str | None, layout: str, chat_id: str | None, created_at: str, row_id: int
 ) -> str | None:
@@ -81,11 +100,15 @@ def view_message(
     return None
 
 
-def write_through_view(event: str, old: Row, new: Row, options: list[str]) -> str:
+def write_through_view(event: str, old: Row, new: Row, options: list[str], view: str) -> str:
     """A trigger's work. `options` are the bucket and, if there is one, the user_id_pattern."""
     bucket, pattern = options[0], options[1] if len(options) > 1 else None
     chat_id = arguments.identifier((new or old)["session_id"], "session_id")
     opened = open_bucket(bucket, "write", chat_id=chat_id)
+    if event == "INSERT" and _matches_uuids(view):
+        given, chat_id = chat_id, _as_stored(opened, chat_id)
+        if chat_id != given:
+            opened = open_bucket(bucket, "write", chat_id=chat_id)
     named = None if pattern is None else _user_id(chat_id, pattern)
     acting.require_self(opened.acting, named if event == "INSERT" else None)
     user_id = opened.acting or named or chat_id

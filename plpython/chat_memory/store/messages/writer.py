@@ -14,6 +14,8 @@ from chat_memory.store.messages.selection import Selection
 
 _UNLESS_REPEATED = """ON CONFLICT (chat_id, idempotency_key, batch_position)
     WHERE idempotency_key IS NOT NULL DO NOTHING"""
+# What JavaScript's String() makes of a value that is no id.
+_ACCIDENTAL_IDS = frozenset({"undefined", "null", "[object Object]"})
 
 
 def draft(
@@ -58,11 +60,22 @@ def _stamp(bucket: Bucket, chat: str, sign: str) -> str:
         clock_timestamp()) END"""
 
 
+def _warn_of_accidental_ids(drafts: Sequence[PlainRow]) -> None:
+    for column in ("chat_id", "user_id"):
+        # n8n may have added __ and the name of a node.
+        for found in _ACCIDENTAL_IDS & {row[column].partition("__")[0] for row in drafts}:
+            db.warning(
+                f'The {column} "{found}" looks like a missing value. '
+                "All callers that lack this id share these messages."
+            )
+
+
 def write(bucket: Bucket, drafts: Sequence[PlainRow]) -> int:
     """Give the drafts ids and times, and store them in one statement.
 
     Returns how many were new; those whose idempotency key is taken are left out.
     """
+    _warn_of_accidental_ids(drafts)
     first_chat = drafts[0]["chat_id"]
     (drawn,) = db.query(
         f"SELECT {_new_ids(len(drafts))} AS ids, {_stamp(bucket, '$2', '$3')} AS stamp",
