@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import bulk, calls, chart, floor, listing, load, locomo, peers, scale, search, user_keys
+from bench import bulk, calls, chart, checkpoints, floor, listing, load, locomo, peers, scale, search, user_keys
 from bench.measure import HEADER, Result
 from bench.stage import Stage
 from scripts.server import Server, workspace
@@ -13,6 +13,7 @@ PARTS = {
     "floor": floor.floor,
     "agents": peers.agents_sdk,
     "langchain": peers.langchain_postgres,
+    "checkpoints": checkpoints.checkpoints,
     "recall": calls.recall,
     "search": search.speed,
     "batches": bulk.batches,
