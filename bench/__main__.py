@@ -3,7 +3,20 @@
 import argparse
 from pathlib import Path
 
-from bench import bulk, calls, chart, checkpoints, floor, listing, load, locomo, peers, scale, search, user_keys
+from bench import (
+    bulk,
+    calls,
+    chart,
+    checkpoints,
+    floor,
+    listing,
+    load,
+    locomo,
+    peers,
+    scale,
+    search,
+    user_keys,
+)
 from bench.measure import HEADER, Result
 from bench.stage import Stage
 from scripts.server import Server, workspace

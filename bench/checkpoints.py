@@ -40,7 +40,9 @@ def checkpoints(stage: Stage) -> Iterator[Result]:
         ChatMemory(dsn) as memory,
         psycopg.connect(dsn, autocommit=True, row_factory=dict_row) as connection,
     ):
-        peer = PostgresSaver(connection, serde=EncryptedSerializer.from_pycryptodome_aes(key=os.urandom(32)))
+        peer = PostgresSaver(
+            connection, serde=EncryptedSerializer.from_pycryptodome_aes(key=os.urandom(32))
+        )
         peer.setup()
         chats = [_chat(ChatMemorySaver(memory, "threads")), _chat(peer)]
         for taken in (turns, 2 * turns):

@@ -26,7 +26,7 @@ _DEFINITIONS = {
     "relrowsecurity, relforcerowsecurity, pg_get_indexdef(oid), "
     "(SELECT (indisvalid, indisreplident) FROM pg_index WHERE indexrelid = oid), "
     "(SELECT to_jsonb(s) - 'seqrelid' FROM pg_sequence AS s WHERE seqrelid = oid), "
-    + _acl("relacl"),
+    + _acl("coalesce(relacl, acldefault('r', relowner))"),  # a dump leaves out the default
     "pg_type": "typtype, typowner::regrole, format_type(typbasetype, typtypmod), typnotnull, "
     "typdefault, ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = pg_type.oid "
     f"ORDER BY enumsortorder), {_acl('typacl')}",

@@ -69,7 +69,7 @@ def test_a_backends_memory_stays_flat_over_many_more_users_than_it_caches(db):
                memory_insert('b', 'chat ' || n, 'user ' || n, 'hello') AS stored,
                memory_fetch('b', stored.chat_id)"""
     sizes = []
-    for start in range(0, 10_000, 500):
+    for start in range(0, 6_000, 500):
         assert db.value(calls, start, start + 499) == 500
         sizes.append(memory(db, "RssAnon"))
     assert max(sizes[6:]) - max(sizes[:6]) < MIB

@@ -8,6 +8,8 @@ from chat_memory.core.quoting import literal
 # The index on time is partial, with this condition, which always holds and which only queries
 # across all chats state. Otherwise the planner may walk that index in search of one idle chat.
 ACROSS_CHATS = "length(role) >= 0"
+# The same for the index that lists chats. Otherwise a batch may seek its rows by user and chat.
+IN_A_LIST = "length(chat_id) >= 0"
 
 # Settings for a batch. A plan that was made while the bucket was small would read all of it.
 INDEX_ONLY_JOINS = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}

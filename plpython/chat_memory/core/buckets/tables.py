@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple, NewType
 
-from chat_memory.core.planner import ACROSS_CHATS
+from chat_memory.core.planner import ACROSS_CHATS, IN_A_LIST
 
 Row = dict[str, Any]
 # A row as its table holds it, and as a caller sees it. Only `Bucket.open` and `Bucket.seal`
@@ -116,7 +116,7 @@ MESSAGES = Table(
     indexes={
         "chat": "INDEX {} (chat_id, created_at, id)",
         "user": "INDEX {} (user_id, created_at, id)",
-        LIST_INDEX: "INDEX {} (user_id, chat_id, created_at)",
+        LIST_INDEX: f"INDEX {{}} (user_id, chat_id, created_at) WHERE {IN_A_LIST}",
         "time": f"INDEX {{}} (created_at, id) WHERE {ACROSS_CHATS}",
         "once": "UNIQUE INDEX {} (idempotency_key, chat_id, batch_position)"
         " WHERE idempotency_key IS NOT NULL",

@@ -23,7 +23,8 @@ def last_messages(bucket: Bucket, user_id: str | None, of_anybody: bool = False)
     With `of_anybody`, the time is that of the chat's last message. `epoch` is the same as a number.
     """
     table = bucket.table()
-    where, values = ("true", ()) if user_id is None else ("user_id = $1", (user_id,))
+    of_user = f"user_id = $1 AND {planner.IN_A_LIST}"
+    where, values = ("true", ()) if user_id is None else (of_user, (user_id,))
     if user_id is None or schema.has_index(bucket, MESSAGES, LIST_INDEX):
         newest = Selection("chat_id = found.chat_id").newest(table, 1)
         last = f"(SELECT created_at {newest})" if of_anybody and user_id else "created_at"
