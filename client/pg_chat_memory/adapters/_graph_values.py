@@ -41,6 +41,15 @@ def _is_json(value: object) -> bool:
     )
 
 
+def _same_types(one: Any, other: Any) -> bool:
+    """For two values that are equal, as 1, 1.0 and True are."""
+    if type(one) is not type(other):
+        return False
+    if type(one) is dict:
+        return all(type(v) is str or _same_types(v, other[key]) for key, v in one.items())
+    return type(one) is not list or all(map(_same_types, one, other))
+
+
 def _rebuilt(value: Any, change_list: Callable[[list[Any]], list[Any]]) -> Any:
     """The value with each list changed, within the containers that a graph passes messages in."""
     if type(value) is list:
@@ -85,7 +94,7 @@ class Codec:
         fields, is_plain = message.model_dump(), type(message) is _CLASSES.get(message.type)
         row_id, stored = known.get(message.id, (0, None))
         with suppress(ValueError):  # an array in an artifact has no truth value
-            if is_plain and stored == fields:
+            if is_plain and stored == fields and _same_types(stored, fields):
                 return row_id
         if is_plain and _is_json(fields):
             return {"chat_memory": {"langchain": fields}}

@@ -23,7 +23,7 @@ from pg_chat_memory.adapters._graph_values import Codec, Known, envelopes
 from pg_chat_memory.results import Json
 
 T = TypeVar("T")
-_INPUT = "__start__"
+_INPUT, _SENDS = "__start__", "__pregel_tasks"
 _REMEMBERED_THREADS = 128
 _PAGE = 50
 
@@ -56,7 +56,7 @@ class KnownMessages:
         fresh = {
             each["langchain"].get("id"): (row_id, each["langchain"])
             for row_id, each in rows
-            if "exact" not in each
+            if "exact" not in each and each["langchain"].get("id")
         }
         with self._lock:
             old = self._threads.pop(thread, {})
@@ -126,13 +126,15 @@ class Threads(NamedTuple):
         changed = [
             name for name in values if name in new_versions or step["versions"][name] is None
         ]
+        # A subgraph that starts anew in each call holds copies of messages that had no row yet.
+        quoting = (_INPUT, self.messages_key) if ":" in namespace else (_INPUT,)
         # If the server cannot take the other values from the parent, it asks for all of them.
         for names, known in ((changed, self.known.get(thread)), (list(values), {})):
             step["values"] = {
                 name: {
                     **self.codec.dump(values[name], known),
                     "conversation": name == self.messages_key,
-                    "quotes": name == _INPUT,
+                    "quotes": name in quoting,
                 }
                 for name in names
             }
@@ -161,7 +163,8 @@ class Threads(NamedTuple):
         yield _storing(config, config["configurable"]["checkpoint_id"], step)
 
     def _write(self, place: int, channel: str, value: object, known: Known) -> Json:
-        dumped = {**self.codec.dump(value, known), "quotes": channel == self.messages_key}
+        quotes = channel in (self.messages_key, _SENDS)
+        dumped = {**self.codec.dump(value, known), "quotes": quotes}
         return {"place": place, "channel": channel, "value": dumped}
 
     def get_tuple(self, config: RunnableConfig) -> Work[CheckpointTuple | None]:

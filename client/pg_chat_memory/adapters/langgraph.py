@@ -14,7 +14,7 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
-from pg_chat_memory import AsyncChatMemory, ChatMemory
+from pg_chat_memory import AsyncChatMemory, AsyncUserMemory, ChatMemory, UserMemory
 from pg_chat_memory.adapters._awaiting import awaited
 from pg_chat_memory.adapters._graph_values import Codec
 from pg_chat_memory.adapters._threads import KnownMessages, Threads, Work
@@ -31,14 +31,17 @@ class ChatMemorySaver(BaseCheckpointSaver[int]):
 
     def __init__(
         self,
-        memory: ChatMemory | AsyncChatMemory,
+        memory: ChatMemory | AsyncChatMemory | UserMemory | AsyncUserMemory,
         bucket: str,
         *,
         messages_key: str = "messages",
         serde: SerializerProtocol | None = None,
     ) -> None:
         super().__init__(serde=serde)
-        self.memory = memory
+        # The client behind a user's acts as that user too, so the server refuses any other.
+        self.memory = (
+            memory._memory if isinstance(memory, (UserMemory, AsyncUserMemory)) else memory
+        )
         self.bucket = bucket
         self.messages_key = messages_key
         self._known = KnownMessages()

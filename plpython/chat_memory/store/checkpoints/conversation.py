@@ -4,7 +4,9 @@ A run `[first, last]` is all of the thread's rows with ids from the one to the o
 checkpoint stays small however long its chat is, and a deleted message is simply absent from it.
 """
 
+import json
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
@@ -27,6 +29,11 @@ Runs = list[list[int] | Json]
 
 def _rows_of(chat_id: str) -> Selection:
     return selection.of_chat(chat_id).also(planner.unindexed(f"idempotency_key ^@ '{MESSAGE_KEY}'"))
+
+
+def _content(row: PlainRow) -> str:
+    """As text, in which 1, 1.0 and true differ."""
+    return json.dumps(writer.meaning(row)[1:], sort_keys=True)
 
 
 class Conversation:
@@ -53,21 +60,21 @@ class Conversation:
         """
         drafts = [self._draft(user_id, message) for message in messages]
         keys = [draft["idempotency_key"] for draft in drafts]
-        versions: dict[str, list[PlainRow]] = {key: [] for key in keys}
+        equals: defaultdict[tuple[str, str], list[PlainRow]] = defaultdict(list)
+        positions: dict[str, int] = {}
         where = f"idempotency_key = ANY ($1::text[]) AND {planner.unindexed('chat_id = $2')}"
         for row in writer.under_keys(self._bucket, where, keys, self._chat_id):
-            versions[row["idempotency_key"]].append(row)
+            equals[row["idempotency_key"], _content(row)].append(row)
+            positions[row["idempotency_key"]] = row["batch_position"]
         rows, new = [], []
-        for draft in drafts:
-            known = versions[draft["idempotency_key"]]
-            equal = (row for row in known if writer.meaning(row)[1:] == writer.meaning(draft)[1:])
-            if (row := next(equal, draft)) is draft:
-                draft["batch_position"] = (
-                    max((each["batch_position"] for each in known), default=-1) + 1
-                )
-                known.append(draft)
+        for key, draft in zip(keys, drafts, strict=True):
+            equal = equals[key, _content(draft)]
+            if not equal:
+                draft["batch_position"] = positions[key] = positions.get(key, -1) + 1
+                equal.append(draft)
                 new.append(draft)
-            rows.append(row)
+            # Without an id, a second "yes" is another message.
+            rows.append(equal.pop(0) if key == MESSAGE_KEY else equal[0])
         if new and writer.write(self._bucket, new) != len(new):
             raise Failure(BAD_ARGUMENT, "the chat holds other messages under these ids")
         return [row["id"] for row in rows]

@@ -4,7 +4,7 @@ from chat_memory.core import jsontext
 from chat_memory.core.messages.neutral import Json
 from chat_memory.core.steps import Checkpoint, Value, Writes
 from chat_memory.store.buckets.bucket import Bucket
-from chat_memory.store.chats import records
+from chat_memory.store.chats import owners, records
 from chat_memory.store.checkpoints import entries
 from chat_memory.store.checkpoints.conversation import Conversation
 from chat_memory.store.checkpoints.entries import Address, Entry
@@ -19,7 +19,17 @@ def _stored(value: Value, conversation: Conversation) -> Json:
     return {"data": value.data, **lists}
 
 
+def _claim(bucket: Bucket, chat_id: str, user_id: str) -> None:
+    """Lock the chat, and give it the record through which its checkpoints are deleted."""
+    if bucket.stores_keys:
+        bucket.stored_keys.for_writing(user_id)
+    locks.take(bucket, [chat_id])
+    records.keep_owner(bucket, chat_id, user_id)
+
+
 def save_writes(bucket: Bucket, at: Address, user_id: str, step: Writes) -> None:
+    if not owners.recorded(bucket, at.chat_id):  # writes can overtake the first checkpoint
+        _claim(bucket, at.chat_id, user_id)
     conversation = Conversation(bucket, at.chat_id)
     rows = {
         write.place: Entry(
@@ -40,10 +50,7 @@ def save_writes(bucket: Bucket, at: Address, user_id: str, step: Writes) -> None
 
 def save_checkpoint(bucket: Bucket, at: Address, user_id: str, step: Checkpoint) -> Json:
     """Gives the rows of the messages that came whole, or says that it needs every value."""
-    if bucket.stores_keys:
-        bucket.stored_keys.for_writing(user_id)
-    locks.take(bucket, [at.chat_id])
-    records.keep_owner(bucket, at.chat_id, user_id)
+    _claim(bucket, at.chat_id, user_id)
     channels = _unchanged(bucket, at, step)
     if channels is None:
         return {"stored": False, "ids": []}
