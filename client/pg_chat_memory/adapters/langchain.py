@@ -1,111 +1,174 @@
-"""Converters for LangChain's messages, and middleware for `create_agent`."""
+"""Middleware for LangChain's `create_agent`, and converters for its messages."""
 
-import json
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from inspect import iscoroutine
-from itertools import takewhile
-from typing import Annotated, Any, NotRequired
+from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import (
-    AIMessage,
-    BaseMessage,
-    SystemMessage,
-    convert_to_messages,
-    convert_to_openai_messages,
-    messages_from_dict,
-)
-from langchain_core.messages.tool import default_tool_parser
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import ExtendedModelResponse
+from langchain_core.messages import BaseMessage
+from langgraph.config import get_config
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
-from pg_chat_memory import AsyncChat, Chat, InvalidArgument, Message, RoleError, TooLarge, Turn
+from pg_chat_memory import AsyncChat, Chat, TooLarge
 from pg_chat_memory.adapters._awaiting import awaited
+from pg_chat_memory.adapters._langchain_messages import Rows, from_langchain, to_langchain
+from pg_chat_memory.adapters._langchain_turn import Calls, State, T, Thread, Turn, leading
 from pg_chat_memory.results import Json
 
-Rows = Sequence[Message | Turn | Json]
-
-
-def to_langchain(rows: Rows) -> list[BaseMessage]:
-    """LangChain messages for rows that hold LangChain's or chat-completions messages.
-
-    It takes what `fetch`, `context`, `load_mapped` and `load_query` return, and the messages
-    that `prompt` and `convert` give in the format "langchain". Those two read every dialect.
-    """
-    return [_to_langchain(row if isinstance(row, dict) else row.as_dict()) for row in rows]
-
-
-def _to_langchain(message: Json) -> BaseMessage:
-    content = "" if message.get("content") is None else message["content"]
-    match message:
-        case {"chat_memory": {"langchain": dict(fields)}}:
-            fields = {"content": content, **fields}
-        case {"type": "human" | "ai" | "system" | "tool", "content": _} if "role" not in message:
-            fields = message
-        case {"role": role} if "content" in message or "parts" not in message:
-            # LangChain's reader fails on arguments that are no JSON, so its parser gets the calls.
-            plain = {"role": role, "content": content, "name": message.get("name")}
-            if role == "tool":
-                plain["tool_call_id"] = message.get("tool_call_id") or ""
-            (read,) = convert_to_messages([plain])
-            if isinstance(read, AIMessage):
-                calls = default_tool_parser(message.get("tool_calls") or [])
-                read.tool_calls, read.invalid_tool_calls = calls
-            return read
-        case _:
-            raise InvalidArgument(
-                "a message is in a dialect that LangChain does not read",
-                'Ask prompt or convert for the format "langchain".',
-            )
-    return messages_from_dict([{"type": fields["type"], "data": fields}])[0]
-
-
-def from_langchain(messages: Iterable[BaseMessage]) -> list[Json]:
-    """Chat-completions messages that carry LangChain's own fields. `append` takes either."""
-    return list(map(_from_langchain, messages))
-
-
-def _from_langchain(message: BaseMessage) -> Json:
-    fields = json.loads(json.dumps(message.model_dump(), default=repr), parse_constant=str)
-    # LangChain's writer would change the content, and leave out the invalid calls.
-    bare = message.model_copy(update={"content": "", "tool_calls": fields.get("tool_calls", [])})
-    try:
-        (whole,) = convert_to_openai_messages([bare])
-    except ValueError:
-        raise RoleError(f"a {type(message).__name__} has no role that can be stored") from None
-    for call in fields.get("invalid_tool_calls", []):
-        function = {"name": call["name"], "arguments": call["args"]}
-        invalid = {"id": call["id"], "type": "function", "function": function}
-        whole.setdefault("tool_calls", []).append(invalid)
-    return {**whole, "content": fields.pop("content"), "chat_memory": {"langchain": fields}}
-
+__all__ = [
+    "ChatMemoryMiddleware",
+    "ReadOnlyMemoryMiddleware",
+    "Rows",
+    "from_langchain",
+    "to_langchain",
+]
 
 _MESSAGES = 50
-# Marks the messages of a result, in case the application sends them again.
-_STORED = "chat_memory_stored"
+_MOST_MESSAGES = 10_000
+_Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
+_AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+_Response = ModelResponse[Any] | ExtendedModelResponse[Any]
 
 
-class _State(AgentState[Any]):
-    # With a checkpointer, a run starts with the messages of earlier runs. These are their ids.
-    chat_memory_stored: NotRequired[Annotated[list[str], PrivateStateAttr]]
+class ReadOnlyMemoryMiddleware(AgentMiddleware[State, Any, Any]):
+    """Puts history before the run's messages, and never writes.
+
+    `load` gets the runtime, and returns the result of `load_mapped` or `load_query`.
+    """
+
+    state_schema = State
+
+    def __init__(self, load: Callable[[Runtime[Any]], Rows | Awaitable[Rows]]) -> None:
+        self._load = load
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> _Response:
+        return handler(_with_loaded(request, _blocking(self._load(request.runtime))))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: _AsyncHandler
+    ) -> _Response:
+        rows = await awaited(self._load, request.runtime)
+        return await handler(_with_loaded(request, await rows if iscoroutine(rows) else rows))
 
 
-def _split(messages: Sequence[Any], state: Any) -> tuple[list[Any], list[Any]]:
-    """A run's opening system messages, which are its instructions, and its new turn."""
-    stored = set(state.get("chat_memory_stored", ()))
-    new = [
-        message
-        for message in messages
-        if message.id not in stored and not message.response_metadata.get(_STORED)
-    ]
-    opening = list(takewhile(lambda message: isinstance(message, SystemMessage), new))
-    return opening, new[len(opening) :]
+class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
+    """Puts a chat's context before the run's messages, and stores the turn as it goes.
+
+    `chat` is a handle, or a function of the runtime that returns one. `budget` is
+    `max_tokens` and `max_messages` of `prompt`. The latter is 50 unless it is given.
+    """
+
+    # It stores on the way to the model, and not in `before_agent` or `before_model`. By then every
+    # guard has seen the input, so what one of them raised on is not a later run's history.
+
+    def __init__(
+        self, chat: Chat | AsyncChat | Callable[[Runtime[Any]], Chat | AsyncChat], **budget: Any
+    ) -> None:
+        self._chat = chat if callable(chat) else lambda _: chat
+        self._budget = {"max_messages": _MESSAGES, **budget}
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> _Response:
+        request, update = _run(self._prepare(request, _thread("get_tuple")))
+        return ExtendedModelResponse(handler(request), Command(update=update))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: _AsyncHandler
+    ) -> _Response:
+        request, update = await _arun(self._prepare(request, _thread("aget_tuple")))
+        return ExtendedModelResponse(await handler(request), Command(update=update))
+
+    def after_agent(self, state: State, runtime: Runtime[Any]) -> Json:
+        return _run(self._finish(state, runtime, _thread("get_tuple")))
+
+    async def aafter_agent(self, state: State, runtime: Runtime[Any]) -> Json:
+        return await _arun(self._finish(state, runtime, _thread("aget_tuple")))
+
+    def _prepare(
+        self, request: ModelRequest[Any], thread: Thread | None
+    ) -> Calls[tuple[ModelRequest[Any], Json]]:
+        chat, turn = self._chat(request.runtime), Turn(request.state, thread)
+        lacking, obsolete = yield from turn.compare(chat)
+        if obsolete:
+            yield from _replace(chat, turn, lacking, obsolete)
+            lacking = []
+        # It is read first if it can be, so that the question takes nothing of the budget.
+        history = yield from self._history(chat, turn)
+        yield from turn.append(chat, lacking)
+        return _with_history(request, turn, history), turn.going_on()
+
+    def _finish(self, state: State, runtime: Runtime[Any], thread: Thread | None) -> Calls[Json]:
+        chat, turn = self._chat(runtime), Turn(state, thread)
+        yield from _replace(chat, turn, *(yield from turn.compare(chat)))
+        return turn.ended()
+
+    def _history(self, chat: Chat | AsyncChat, turn: Turn) -> Calls[list[BaseMessage]]:
+        """The window without the turn. It stays the same size while the turn grows."""
+        room = (self._budget["max_messages"] or _MOST_MESSAGES) + len(turn.rows)
+        budget = {**self._budget, "max_messages": min(room, _MOST_MESSAGES)}
+        if turn.fitted is not None:
+            budget = {**budget, "max_tokens": None, "recall_tokens": 0}
+        try:
+            prompt = yield partial(chat.prompt, "langchain", **budget)
+        except TooLarge:
+            # Not even the last turn fits, so the run goes on without it.
+            prompt = yield partial(chat.prompt, "langchain", max_messages=_MESSAGES)
+            turn.fitted = 0
+        history = _without(to_langchain(prompt["messages"]), turn.rows)
+        opening = leading(history, "system")
+        spoken = history[len(opening) :]
+        if turn.fitted is None:
+            turn.fitted = len(spoken)
+        spoken = spoken[max(len(spoken) - turn.fitted, 0) :]
+        return [*opening, *spoken[len(leading(spoken, "tool")) :]]
 
 
-def _with_history(request: ModelRequest[Any], history: Rows) -> ModelRequest[Any]:
+def _replace(
+    chat: Chat | AsyncChat, turn: Turn, messages: list[Any], obsolete: list[int]
+) -> Calls[None]:
+    """In this order, a failure between the two loses nothing."""
+    yield from turn.append(chat, messages)
+    if obsolete:
+        yield partial(chat.delete_ids, obsolete, confirm=True)
+
+
+def _thread(getter: str) -> Thread | None:
+    """Only a thread with checkpoints can go back. An id may be given without a checkpointer."""
+    given = get_config().get("configurable", {})
+    if not (saver := given.get("__pregel_checkpointer")):
+        return None
+    # The last part of the namespace is the node's.
+    namespace = given["checkpoint_ns"].rpartition("|")[0]
+    place = {"thread_id": given["thread_id"], "checkpoint_ns": namespace}
+    return Thread(
+        str(given["thread_id"]),
+        given["checkpoint_map"].get(namespace, ""),
+        lambda wanted: getattr(saver, getter)({"configurable": {**place, "checkpoint_id": wanted}}),
+    )
+
+
+def _without(history: list[BaseMessage], ids: Iterable[str | None]) -> list[BaseMessage]:
+    """Only the newest of each id goes, since one message object may be asked twice."""
+    places = {message.id: place for place, message in enumerate(history) if message.id}
+    gone = {places[each] for each in ids if each in places}
+    return [message for place, message in enumerate(history) if place not in gone]
+
+
+def _with_loaded(request: ModelRequest[Any], rows: Rows) -> ModelRequest[Any]:
+    """The application may have stored some of the run's messages itself."""
+    sent = {(message.id, message.text) for message in request.messages if message.id}
+    history = [each for each in to_langchain(rows) if (each.id, each.text) not in sent]
+    return _with_history(request, Turn(request.state), history)
+
+
+def _with_history(
+    request: ModelRequest[Any], turn: Turn, history: list[BaseMessage]
+) -> ModelRequest[Any]:
     """History goes to the model and not into the state, where a checkpointer would store it."""
-    opening, turn = _split(request.messages, request.state)
-    messages: list[Any] = [*opening, *to_langchain(history), *turn]
+    opening, spoken = turn.split(request.messages)
+    messages: list[Any] = [*opening, *history, *spoken]
     return request.override(messages=messages)
 
 
@@ -116,82 +179,32 @@ def _blocking(result: Any) -> Any:
     return result
 
 
-class ReadOnlyMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
-    """Puts history before the run's messages, and never writes.
-
-    `load` gets the runtime, and returns the result of `load_mapped` or `load_query`.
-    """
-
-    state_schema = _State
-
-    def __init__(self, load: Callable[[Runtime[Any]], Rows | Awaitable[Rows]]) -> None:
-        self._load = load
-
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any]:
-        return handler(_with_history(request, _blocking(self._load(request.runtime))))
-
-    async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
-    ) -> ModelResponse[Any]:
-        history = await awaited(self._load, request.runtime)
-        return await handler(
-            _with_history(request, await history if iscoroutine(history) else history)
-        )
+def _run(calls: Calls[T]) -> T:
+    try:
+        call = next(calls)
+        while True:
+            try:
+                result = _blocking(call())
+            except TooLarge as error:
+                call = calls.throw(error)
+            else:
+                call = calls.send(result)
+    except StopIteration as end:
+        done: T = end.value
+        return done
 
 
-class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
-    """Puts a chat's context before the run's messages, and appends the new turn after the run.
-
-    `chat` is a handle, or a function of the runtime that returns one. `budget` is
-    `max_tokens` and `max_messages` of `prompt`. The latter is 50 unless it is given.
-    """
-
-    def __init__(
-        self, chat: Chat | AsyncChat | Callable[[Runtime[Any]], Chat | AsyncChat], **budget: Any
-    ) -> None:
-        self._chat = chat if callable(chat) else lambda _: chat
-        self._budget = {"max_messages": _MESSAGES, **budget}
-        super().__init__(self._context)
-
-    def _context(self, runtime: Runtime[Any]) -> Rows | Awaitable[Rows]:
-        """If not even the last turn fits, the run goes on without it. Its question is elsewhere."""
-        chat = self._chat(runtime)
-        if isinstance(chat, AsyncChat):
-            return self._async_context(chat)
-        try:
-            return list(chat.prompt("langchain", **self._budget)["messages"])
-        except TooLarge:
-            return _opening(chat.prompt("langchain", max_messages=_MESSAGES))
-
-    async def _async_context(self, chat: AsyncChat) -> Rows:
-        try:
-            return list((await chat.prompt("langchain", **self._budget))["messages"])
-        except TooLarge:
-            return _opening(await chat.prompt("langchain", max_messages=_MESSAGES))
-
-    def after_agent(self, state: _State, runtime: Runtime[Any]) -> Json:
-        _blocking(self._chat(runtime).append(_new_turn(state)))
-        return _all_stored(state)
-
-    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> Json:
-        await awaited(self._chat(runtime).append, _new_turn(state))
-        return _all_stored(state)
-
-
-def _opening(request: Json) -> list[Json]:
-    return list(takewhile(lambda message: message["type"] == "system", request["messages"]))
-
-
-def _new_turn(state: _State) -> list[BaseMessage]:
-    return _split(state["messages"], state)[1]
-
-
-def _all_stored(state: _State) -> Json:
-    spoken = [message for message in state["messages"] if not isinstance(message, SystemMessage)]
-    for message in spoken:
-        message.response_metadata[_STORED] = True
-    return {_STORED: [message.id for message in state["messages"]]}
+async def _arun(calls: Calls[T]) -> T:
+    try:
+        call = next(calls)
+        while True:
+            try:
+                result = await awaited(call.func, *call.args, **call.keywords)
+                result = await result if iscoroutine(result) else result
+            except TooLarge as error:
+                call = calls.throw(error)
+            else:
+                call = calls.send(result)
+    except StopIteration as end:
+        done: T = end.value
+        return done
