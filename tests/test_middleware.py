@@ -21,6 +21,7 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 
+from conftest import _database
 from loops.run_langchain import Scripted, weather
 from pg_chat_memory import AsyncChatMemory, ChatMemory
 from pg_chat_memory.adapters.langchain import ChatMemoryMiddleware, ReadOnlyMemoryMiddleware
@@ -29,6 +30,18 @@ from providers import KEY, scripted_provider
 THREAD = {"configurable": {"thread_id": "t"}}
 ROUND = ["", "snow"]
 ANSWERED = [*ROUND, "It snows."]
+
+
+@pytest.fixture(scope="module")
+def shared(server):
+    """Making a database takes as long as one of these tests."""
+    yield from _database(server, "with_bucket")
+
+
+@pytest.fixture
+def db(shared):
+    shared("SELECT memory_forget_user('b', 'u', confirm => true)")
+    return shared
 
 
 @pytest.fixture
