@@ -10,8 +10,9 @@ from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, UNDECRYPTABLE, Failure
 from chat_memory.core.keys import payload
 from chat_memory.core.mapped import detection, hints, selects
-from chat_memory.core.mapped.layout import Layout, resolve, shown
+from chat_memory.core.mapped.layout import Layout, shown
 from chat_memory.core.mapped.relation import Column, Mapping, MappingArguments, Relation
+from chat_memory.core.mapped.resolving import resolve
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import doors
 from chat_memory.store.mapped import user_tables

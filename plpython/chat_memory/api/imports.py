@@ -19,10 +19,10 @@ from chat_memory.core.mapped.layout import (
     Layout,
     Skipped,
     as_text,
-    resolve,
     shown,
 )
 from chat_memory.core.mapped.relation import TIMES, Column, Mapping, MappingArguments, Relation
+from chat_memory.core.mapped.resolving import resolve
 from chat_memory.core.messages import intake
 from chat_memory.core.messages.dialects import langchain
 from chat_memory.core.messages.message import Message

@@ -5,7 +5,7 @@ import re
 
 from chat_memory.core import arguments, limits
 from chat_memory.core.buckets.tables import Row
-from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, NOT_SET_UP, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, Failure
 from chat_memory.core.keys.keyring import (
     EXTERNAL,
     KEY_ID,
@@ -15,13 +15,9 @@ from chat_memory.core.keys.keyring import (
     Keys,
     parse_keys,
 )
-from chat_memory.store import db, transactions
-from chat_memory.store.buckets import sweep
-from chat_memory.store.buckets.bucket import Bucket, every_bucket
-from chat_memory.store.keys import key_state, keyfile, proofs, tombstones
-
-# Set until the transaction ends: other transactions do not know of the new key yet.
-_JUST_ACTIVATED = "chat_memory.just_activated"
+from chat_memory.store import db
+from chat_memory.store.buckets.bucket import every_bucket
+from chat_memory.store.keys import key_state, keyfile, proofs, retiring, tombstones
 
 
 def _key_id(value: str | None) -> str:
@@ -137,7 +133,7 @@ def activate_key(key_id: str | None) -> None:
             "It can still decrypt. Make a stronger one with memory_create_key.",
         )
     key_state.register(chosen, key, activate=True)
-    db.query("SELECT set_config($1, 'on', true)", _JUST_ACTIVATED)
+    retiring.note_activation()
 
 
 def retire_key(key_id: str | None) -> None:
@@ -152,43 +148,7 @@ def retire_key(key_id: str | None) -> None:
         raise Failure(BAD_ARGUMENT, "that is no root key", "memory_keys() lists them.")
     if chosen == ring.active_id:
         raise Failure(BAD_ARGUMENT, f'key "{chosen}" is active', "Activate a newer key first.")
-    if db.value("SELECT current_setting($1, true)", _JUST_ACTIVATED) or not transactions.outlast(
-        transactions.with_older_settings()
-    ):
-        raise Failure(
-            NOT_SET_UP,
-            f'an open transaction may still write under key "{chosen}"',
-            "Commit the new key's activation, let older transactions end, and try again.",
-        )
-    buckets = every_bucket(ring)
-    for bucket in buckets:
-        if sweep.needs_key(bucket, chosen):
-            raise Failure(
-                BAD_ARGUMENT,
-                f'bucket "{bucket.name}" still needs key "{chosen}"',
-                f"First run: {sweep.steps(bucket)}",
-            )
-    if key := ring.unlocked.get(chosen) or ring.from_file().get(chosen):
-        key_state.register(chosen, key)
-    key_state.retire(chosen)
-    _warn_of_backups(buckets, chosen, ring.active_id)
-    db.notice(
-        f'Once no table of your own and no other database needs key "{chosen}", remove its secret '
-        "from the key file and from every copy of that."
-    )
-
-
-def _warn_of_backups(buckets: list[Bucket], key_id: str, active_id: str | None) -> None:
-    for bucket in buckets:
-        lost = f'Without key "{key_id}", older backups of bucket "{bucket.name}" open for nobody'
-        exported = "SELECT exported_under FROM chat_memory.buckets WHERE bucket = $1"
-        if bucket.stores_keys and db.value(exported, bucket.name) != active_id:
-            db.warning(
-                f"{lost}, as no export was taken since the rotation. "
-                f"Keep the result of: SELECT memory_export_user_keys('{bucket.name}');"
-            )
-        elif not bucket.stores_keys and bucket.encryption != "off":
-            db.warning(f"{lost}, as it does not store user keys. Take a new backup first.")
+    retiring.retire(ring, chosen)
 
 
 def list_keys() -> list[Row]:

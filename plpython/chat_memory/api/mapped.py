@@ -9,8 +9,9 @@ from chat_memory.core import arguments, limits
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.jsontext import storable
 from chat_memory.core.mapped import selects
-from chat_memory.core.mapped.layout import NO_CONTENT, Decrypt, Layout, Skipped, resolve
+from chat_memory.core.mapped.layout import NO_CONTENT, Decrypt, Layout, Skipped
 from chat_memory.core.mapped.relation import Mapping, MappingArguments, Relation
+from chat_memory.core.mapped.resolving import resolve
 from chat_memory.core.mapped.selects import Query
 from chat_memory.store import acting, db, doors
 from chat_memory.store.keys import key_state
