@@ -27,6 +27,7 @@ ROUTINES = """
 VALUES = {
     "bucket": "'b'", "id": "1", "ids": "'{1}'", "embedding": "'{1}'", "confirm": "true",
     "messages": f"'{json.dumps([said('user', 'x')])}'", "max_tokens": "1000",
+    "checkpoint_ids": "'{1}'",
 }  # fmt: skip
 
 

@@ -4,7 +4,6 @@ import json
 import math
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from copy import copy
 from itertools import groupby
 from typing import Any
@@ -46,8 +45,22 @@ def _same_types(one: Any, other: Any) -> bool:
     if type(one) is not type(other):
         return False
     if type(one) is dict:
-        return all(type(v) is str or _same_types(v, other[key]) for key, v in one.items())
+        for key, item in one.items():
+            if item is None or type(item) is str or (not item and type(item) is type(other[key])):
+                continue
+            if not _same_types(item, other[key]):
+                return False
+        return True
     return type(one) is not list or all(map(_same_types, one, other))
+
+
+def _is_unchanged(message: BaseMessage, stored: Json) -> bool:
+    """This runs for every message at every step, so it spares the copy that `model_dump` makes."""
+    fields = vars(message) | (message.model_extra or {})
+    try:
+        return stored == fields and _same_types(stored, fields)
+    except ValueError:  # an array in an artifact has no truth value
+        return False
 
 
 def _rebuilt(value: Any, change_list: Callable[[list[Any]], list[Any]]) -> Any:
@@ -91,11 +104,10 @@ class Codec:
 
     def _reference(self, message: BaseMessage, known: Known) -> int | Json:
         """The id of its row, or else the message as the server takes it."""
-        fields, is_plain = message.model_dump(), type(message) is _CLASSES.get(message.type)
-        row_id, stored = known.get(message.id, (0, None))
-        with suppress(ValueError):  # an array in an artifact has no truth value
-            if is_plain and stored == fields and _same_types(stored, fields):
-                return row_id
+        is_plain = type(message) is _CLASSES.get(message.type)
+        if is_plain and (row := known.get(message.id)) and _is_unchanged(message, row[1]):
+            return row[0]
+        fields = message.model_dump()
         if is_plain and _is_json(fields):
             return {"chat_memory": {"langchain": fields}}
         shown = json.loads(
