@@ -14,7 +14,12 @@ from packaging.utils import canonicalize_name
 from scripts import package, postgres
 
 # Those that reach the client's, the adapters' and the server's libraries.
-TESTS = ["tests/test_client.py", "tests/test_adapters.py", "tests/test_values.py"]
+TESTS = [
+    "tests/test_client.py",
+    "tests/test_adapters.py",
+    "tests/test_values.py",
+    "tests/test_checkpointer_floor.py",
+]
 TOOLS = ["pip", "py-rattler", "pytest"]
 
 
