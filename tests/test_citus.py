@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from calls import every_call, furnish
+from calls import STEP, every_call, furnish
 from database import Database, call, result, said
 from user_keys import EXPORT, FORGET, IMPORT, REENCRYPT, RETIRE, STORE, key_holders, verified
 
@@ -34,6 +34,7 @@ def citus(server, clusters, has_pgvector):
 
 
 def test_every_function_works_on_a_distributed_bucket(citus, has_pgvector):
+    citus("SELECT memory_put_checkpoint('b', 'c', '', '0', %s, 'u')", STEP)
     for name, _, statement in every_call(has_pgvector):
         with citus.connection.transaction(force_rollback=True):
             assert citus(statement) != [(0,)], name
