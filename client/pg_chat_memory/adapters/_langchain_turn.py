@@ -5,23 +5,21 @@ what it stored. So the chat's newest rows decide what is new. Under a checkpoint
 its thread and the message before it, which tells an abandoned branch from what others wrote.
 """
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import Annotated, Any, NamedTuple, NotRequired, TypeVar
+from typing import Annotated, Any, NamedTuple, NotRequired
 
 from langchain.agents.middleware import AgentState
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import BaseMessage
 
 from pg_chat_memory import AsyncChat, Chat, Message
+from pg_chat_memory.adapters._calls import Calls
 from pg_chat_memory.adapters._langchain_messages import fields_of
 from pg_chat_memory.results import Json
 
-T = TypeVar("T")
-# Yields calls of a chat's methods and is sent their results, so one body serves both clients.
-Calls = Generator[partial[Any], Any, T]
-
+MOST_MESSAGES = 10_000
 _PAGE = 50
 
 
@@ -166,7 +164,7 @@ class Turn:
         """The chat's newest rows, back to those that the state knows."""
         known = min(self.rows.values(), default=self._last_row)
         size = _PAGE + len(self._spoken())
-        fetch = partial(chat.fetch, max_messages=min(size, 10_000), max_age_hours=0)
+        fetch = partial(chat.fetch, max_messages=min(size, MOST_MESSAGES), max_age_hours=0)
         rows = page = yield fetch
         while known and page and page[0].id > known:
             page = yield partial(fetch, before_id=page[0].id)

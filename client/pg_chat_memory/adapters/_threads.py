@@ -6,8 +6,9 @@ Each method is a generator that yields a call of the client, and is sent that ca
 import json
 import threading
 from collections import OrderedDict, defaultdict
-from collections.abc import Generator, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -19,23 +20,14 @@ from langgraph.checkpoint.base import (
     get_serializable_checkpoint_metadata,
 )
 
+from pg_chat_memory import AsyncChatMemory, ChatMemory
+from pg_chat_memory.adapters._calls import Calls
 from pg_chat_memory.adapters._graph_values import Codec, Known, envelopes
 from pg_chat_memory.results import Json
 
-T = TypeVar("T")
 _INPUT, _SENDS = "__start__", "__pregel_tasks"
 _REMEMBERED_THREADS = 128
 _PAGE = 50
-
-
-class Call(NamedTuple):
-    """A method of the client, and its arguments after the bucket."""
-
-    method: str
-    arguments: Json
-
-
-Work = Generator[Call, Any, T]
 
 
 class KnownMessages:
@@ -79,24 +71,28 @@ def _config(thread: str, namespace: str, checkpoint_id: str) -> RunnableConfig:
     }
 
 
-def _storing(config: RunnableConfig, checkpoint_id: str, step: Json) -> Call:
-    given = config["configurable"]
-    return Call(
-        "put_checkpoint",
-        {
-            "chat_id": _thread(config),
-            "namespace": given.get("checkpoint_ns", ""),
-            "checkpoint_id": checkpoint_id,
-            "step": step,
-            "user_id": given.get("user_id"),
-        },
-    )
-
-
 class Threads(NamedTuple):
     codec: Codec
     messages_key: str
     known: KnownMessages
+    memory: ChatMemory | AsyncChatMemory
+    bucket: str
+
+    def _call(self, method: str, arguments: Json) -> partial[Any]:
+        return partial(getattr(self.memory, method), self.bucket, **arguments)
+
+    def _storing(self, config: RunnableConfig, checkpoint_id: str, step: Json) -> partial[Any]:
+        given = config["configurable"]
+        return self._call(
+            "put_checkpoint",
+            {
+                "chat_id": _thread(config),
+                "namespace": given.get("checkpoint_ns", ""),
+                "checkpoint_id": checkpoint_id,
+                "step": step,
+                "user_id": given.get("user_id"),
+            },
+        )
 
     def put(
         self,
@@ -104,7 +100,7 @@ class Threads(NamedTuple):
         checkpoint: Checkpoint,
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
-    ) -> Work[RunnableConfig]:
+    ) -> Calls[RunnableConfig]:
         whole = get_serializable_checkpoint_metadata(config, metadata)
         return self._put(config, checkpoint, whole, new_versions)
 
@@ -114,7 +110,7 @@ class Threads(NamedTuple):
         checkpoint: Checkpoint,
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
-    ) -> Work[RunnableConfig]:
+    ) -> Calls[RunnableConfig]:
         thread, namespace = _thread(config), config["configurable"].get("checkpoint_ns", "")
         values = checkpoint["channel_values"]
         step: Json = {
@@ -138,7 +134,7 @@ class Threads(NamedTuple):
                 }
                 for name in names
             }
-            outcome = yield _storing(config, checkpoint["id"], step)
+            outcome = yield self._storing(config, checkpoint["id"], step)
             if outcome["stored"]:
                 break
         if outcome["ids"]:
@@ -153,21 +149,21 @@ class Threads(NamedTuple):
         writes: Sequence[tuple[str, Any]],
         task_id: str,
         task_path: str,
-    ) -> Work[None]:
+    ) -> Calls[None]:
         known = self.known.get(_thread(config))
         dumped = [
             self._write(WRITES_IDX_MAP.get(channel, place), channel, value, known)
             for place, (channel, value) in enumerate(writes)
         ]
         step = {"task_id": task_id, "task_path": task_path, "writes": dumped}
-        yield _storing(config, config["configurable"]["checkpoint_id"], step)
+        yield self._storing(config, config["configurable"]["checkpoint_id"], step)
 
     def _write(self, place: int, channel: str, value: object, known: Known) -> Json:
         quotes = channel in (self.messages_key, _SENDS)
         dumped = {**self.codec.dump(value, known), "quotes": quotes}
         return {"place": place, "channel": channel, "value": dumped}
 
-    def get_tuple(self, config: RunnableConfig) -> Work[CheckpointTuple | None]:
+    def get_tuple(self, config: RunnableConfig) -> Calls[CheckpointTuple | None]:
         thread, given = _thread(config), config["configurable"]
         namespace = given.get("checkpoint_ns", "")
         wanted = {
@@ -175,7 +171,7 @@ class Threads(NamedTuple):
             "namespace": namespace,
             "checkpoint_id": given.get("checkpoint_id") or None,
         }
-        found = yield Call("get_checkpoints", wanted)
+        found = yield self._call("get_checkpoints", wanted)
         rows = envelopes(found["messages"])
         loaded = [self._tuple(each, rows) for each in found["checkpoints"]]
         if not namespace:  # a copy, as the graph may change a message's lists in place
@@ -202,11 +198,11 @@ class Threads(NamedTuple):
         metadata: Json | None,
         before: str | None,
         limit: int | None,
-    ) -> Work[tuple[list[CheckpointTuple], bool]]:
+    ) -> Calls[tuple[list[CheckpointTuple], bool]]:
         """The next checkpoints of a listing, and whether more may follow."""
         given, size = (config or {}).get("configurable", {}), min(limit or _PAGE, _PAGE)
         thread = given.get("thread_id")
-        found = yield Call(
+        found = yield self._call(
             "get_checkpoints",
             {
                 "chat_id": None if thread is None else str(thread),
@@ -221,36 +217,36 @@ class Threads(NamedTuple):
         rows, page = envelopes(found["messages"]), found["checkpoints"][:limit]
         return [self._tuple(each, rows) for each in page], len(page) >= size and len(page) != limit
 
-    def _all(self, **wanted: object) -> Work[list[Json]]:
+    def _all(self, **wanted: object) -> Calls[list[Json]]:
         """Every match, newest first, without its state."""
         heads: list[Json] = []
         while True:
             before = heads[-1]["checkpoint_id"] if heads else None
             more = {"before": before, "max_checkpoints": 1000, "with_state": False}
-            page = (yield Call("get_checkpoints", {**wanted, **more}))["checkpoints"]
+            page = (yield self._call("get_checkpoints", {**wanted, **more}))["checkpoints"]
             heads += page
             if len(page) < 1000:
                 return heads
 
-    def _delete(self, heads: Iterable[Json]) -> Work[None]:
+    def _delete(self, heads: Iterable[Json]) -> Calls[None]:
         ids = defaultdict(list)
         for head in heads:
             ids[head["chat_id"], head["namespace"]].append(head["checkpoint_id"])
         for (thread, namespace), some in ids.items():
             wanted = {"chat_id": thread, "namespace": namespace, "checkpoint_ids": some}
-            yield Call("delete_checkpoints", {**wanted, "confirm": True})
+            yield self._call("delete_checkpoints", {**wanted, "confirm": True})
 
-    def delete_thread(self, thread_id: str) -> Work[None]:
-        yield Call("delete_chat", {"chat_id": str(thread_id), "confirm": True})
+    def delete_thread(self, thread_id: str) -> Calls[None]:
+        yield self._call("delete_chat", {"chat_id": str(thread_id), "confirm": True})
         self.known.set(str(thread_id), ())
 
-    def delete_for_runs(self, run_ids: Sequence[str]) -> Work[None]:
+    def delete_for_runs(self, run_ids: Sequence[str]) -> Calls[None]:
         for run_id in run_ids:
             yield from self._delete(
                 (yield from self._all(all_chats=True, metadata={"run_id": str(run_id)}))
             )
 
-    def prune(self, thread_ids: Sequence[str], strategy: str) -> Work[None]:
+    def prune(self, thread_ids: Sequence[str], strategy: str) -> Calls[None]:
         if strategy not in ("keep_latest", "delete", "delete_all"):
             raise ValueError('strategy must be "keep_latest" or "delete"')
         for thread_id in thread_ids:
@@ -259,12 +255,12 @@ class Threads(NamedTuple):
             else:
                 yield from self.delete_thread(thread_id)
 
-    def copy_thread(self, source: str, target: str) -> Work[None]:
+    def copy_thread(self, source: str, target: str) -> Calls[None]:
         self.known.set(str(target), ())
         last: dict[str, Json] = {}
         for head in reversed((yield from self._all(chat_id=str(source)))):
             at = {key: head[key] for key in ("chat_id", "namespace", "checkpoint_id")}
-            found = yield Call("get_checkpoints", at)
+            found = yield self._call("get_checkpoints", at)
             for stored in found["checkpoints"]:
                 loaded = self._tuple(stored, envelopes(found["messages"]))
                 yield from self._copy(stored, last.get(head["namespace"]), loaded, str(target))
@@ -272,7 +268,7 @@ class Threads(NamedTuple):
 
     def _copy(
         self, stored: Json, previous: Json | None, loaded: CheckpointTuple, thread: str
-    ) -> Work[None]:
+    ) -> Calls[None]:
         """Values that are as in the parent are shared with it."""
         config = _config(thread, stored["namespace"], stored["parent_id"])
         # A thread that was its own user gives its copy to the new thread.
@@ -293,7 +289,7 @@ class Threads(NamedTuple):
         ):
             task = {key: write[key] for key in ("task_id", "task_path")}
             writes = [self._write(write["place"], channel, value, known)]
-            yield _storing(config, stored["checkpoint_id"], {**task, "writes": writes})
+            yield self._storing(config, stored["checkpoint_id"], {**task, "writes": writes})
 
 
 def _superseded(newest_first: list[Json]) -> list[Json]:

@@ -14,8 +14,9 @@ from langgraph.types import Command
 
 from pg_chat_memory import AsyncChat, Chat, TooLarge
 from pg_chat_memory.adapters._awaiting import awaited
+from pg_chat_memory.adapters._calls import Calls, arun, blocking, run
 from pg_chat_memory.adapters._langchain_messages import Rows, from_langchain, to_langchain
-from pg_chat_memory.adapters._langchain_turn import Calls, State, T, Thread, Turn, leading
+from pg_chat_memory.adapters._langchain_turn import MOST_MESSAGES, State, Thread, Turn, leading
 from pg_chat_memory.results import Json
 
 __all__ = [
@@ -27,7 +28,6 @@ __all__ = [
 ]
 
 _MESSAGES = 50
-_MOST_MESSAGES = 10_000
 _Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
 _AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
 _Response = ModelResponse[Any] | ExtendedModelResponse[Any]
@@ -45,7 +45,7 @@ class ReadOnlyMemoryMiddleware(AgentMiddleware[State, Any, Any]):
         self._load = load
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> _Response:
-        return handler(_with_loaded(request, _blocking(self._load(request.runtime))))
+        return handler(_with_loaded(request, blocking(self._load(request.runtime))))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: _AsyncHandler
@@ -71,20 +71,20 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
         self._budget = {"max_messages": _MESSAGES, **budget}
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> _Response:
-        request, update = _run(self._prepare(request, _thread("get_tuple")))
+        request, update = run(self._prepare(request, _thread("get_tuple")))
         return ExtendedModelResponse(handler(request), Command(update=update))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: _AsyncHandler
     ) -> _Response:
-        request, update = await _arun(self._prepare(request, _thread("aget_tuple")))
+        request, update = await arun(self._prepare(request, _thread("aget_tuple")))
         return ExtendedModelResponse(await handler(request), Command(update=update))
 
     def after_agent(self, state: State, runtime: Runtime[Any]) -> Json:
-        return _run(self._finish(state, runtime, _thread("get_tuple")))
+        return run(self._finish(state, runtime, _thread("get_tuple")))
 
     async def aafter_agent(self, state: State, runtime: Runtime[Any]) -> Json:
-        return await _arun(self._finish(state, runtime, _thread("aget_tuple")))
+        return await arun(self._finish(state, runtime, _thread("aget_tuple")))
 
     def _prepare(
         self, request: ModelRequest[Any], thread: Thread | None
@@ -106,8 +106,8 @@ class ChatMemoryMiddleware(ReadOnlyMemoryMiddleware):
 
     def _history(self, chat: Chat | AsyncChat, turn: Turn) -> Calls[list[BaseMessage]]:
         """The window without the turn. It stays the same size while the turn grows."""
-        room = (self._budget["max_messages"] or _MOST_MESSAGES) + len(turn.rows)
-        budget = {**self._budget, "max_messages": min(room, _MOST_MESSAGES)}
+        room = (self._budget["max_messages"] or MOST_MESSAGES) + len(turn.rows)
+        budget = {**self._budget, "max_messages": min(room, MOST_MESSAGES)}
         if turn.fitted is not None:
             budget = {**budget, "max_tokens": None, "recall_tokens": 0}
         try:
@@ -170,41 +170,3 @@ def _with_history(
     opening, spoken = turn.split(request.messages)
     messages: list[Any] = [*opening, *history, *spoken]
     return request.override(messages=messages)
-
-
-def _blocking(result: Any) -> Any:
-    if iscoroutine(result):
-        result.close()
-        raise TypeError("with an async client, run the agent with ainvoke or astream")
-    return result
-
-
-def _run(calls: Calls[T]) -> T:
-    try:
-        call = next(calls)
-        while True:
-            try:
-                result = _blocking(call())
-            except TooLarge as error:
-                call = calls.throw(error)
-            else:
-                call = calls.send(result)
-    except StopIteration as end:
-        done: T = end.value
-        return done
-
-
-async def _arun(calls: Calls[T]) -> T:
-    try:
-        call = next(calls)
-        while True:
-            try:
-                result = await awaited(call.func, *call.args, **call.keywords)
-                result = await result if iscoroutine(result) else result
-            except TooLarge as error:
-                call = calls.throw(error)
-            else:
-                call = calls.send(result)
-    except StopIteration as end:
-        done: T = end.value
-        return done

@@ -1,7 +1,7 @@
 """A checkpointer for LangGraph."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -15,11 +15,9 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from pg_chat_memory import AsyncChatMemory, AsyncUserMemory, ChatMemory, UserMemory
-from pg_chat_memory.adapters._awaiting import awaited
+from pg_chat_memory.adapters._calls import Calls, T, arun, run
 from pg_chat_memory.adapters._graph_values import Codec
-from pg_chat_memory.adapters._threads import KnownMessages, Threads, Work
-
-T = TypeVar("T")
+from pg_chat_memory.adapters._threads import KnownMessages, Threads
 
 
 class ChatMemorySaver(BaseCheckpointSaver[int]):
@@ -49,33 +47,18 @@ class ChatMemorySaver(BaseCheckpointSaver[int]):
     @property
     def _threads(self) -> Threads:
         """Made anew, since LangGraph may give a copy of the saver another serializer."""
-        return Threads(Codec(self.serde), self.messages_key, self._known)
+        return Threads(Codec(self.serde), self.messages_key, self._known, self.memory, self.bucket)
 
-    def _run(self, work: Work[T]) -> T:
+    def _run(self, work: Calls[T]) -> T:
         if isinstance(self.memory, AsyncChatMemory):
             raise TypeError("with an async client, use ainvoke, astream and aget_state")
-        result = None
-        while True:
-            try:
-                call = work.send(result)
-            except StopIteration as done:
-                return done.value  # type: ignore[no-any-return]
-            result = getattr(self.memory, call.method)(self.bucket, **call.arguments)
-
-    async def _arun(self, work: Work[T]) -> T:
-        result = None
-        while True:
-            try:
-                call = work.send(result)
-            except StopIteration as done:
-                return done.value  # type: ignore[no-any-return]
-            result = await awaited(getattr(self.memory, call.method), self.bucket, **call.arguments)
+        return run(work)
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self._run(self._threads.get_tuple(config))
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self._arun(self._threads.get_tuple(config))
+        return await arun(self._threads.get_tuple(config))
 
     def put(
         self,
@@ -93,7 +76,7 @@ class ChatMemorySaver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        return await self._arun(self._threads.put(config, checkpoint, metadata, new_versions))
+        return await arun(self._threads.put(config, checkpoint, metadata, new_versions))
 
     def put_writes(
         self,
@@ -111,34 +94,34 @@ class ChatMemorySaver(BaseCheckpointSaver[int]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        await self._arun(self._threads.put_writes(config, writes, task_id, task_path))
+        await arun(self._threads.put_writes(config, writes, task_id, task_path))
 
     def delete_thread(self, thread_id: str) -> None:
         """Delete the chat, with its messages."""
         self._run(self._threads.delete_thread(thread_id))
 
     async def adelete_thread(self, thread_id: str) -> None:
-        await self._arun(self._threads.delete_thread(thread_id))
+        await arun(self._threads.delete_thread(thread_id))
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
         """This reads every checkpoint of the bucket, as a run's id is encrypted. Messages stay."""
         self._run(self._threads.delete_for_runs(run_ids))
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
-        await self._arun(self._threads.delete_for_runs(run_ids))
+        await arun(self._threads.delete_for_runs(run_ids))
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
         """The copy has messages of its own. If it is interrupted, call it again."""
         self._run(self._threads.copy_thread(source_thread_id, target_thread_id))
 
     async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        await self._arun(self._threads.copy_thread(source_thread_id, target_thread_id))
+        await arun(self._threads.copy_thread(source_thread_id, target_thread_id))
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         self._run(self._threads.prune(thread_ids, strategy))
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        await self._arun(self._threads.prune(thread_ids, strategy))
+        await arun(self._threads.prune(thread_ids, strategy))
 
     def list(
         self,
@@ -165,7 +148,7 @@ class ChatMemorySaver(BaseCheckpointSaver[int]):
     ) -> AsyncIterator[CheckpointTuple]:
         last, more = get_checkpoint_id(before) if before else None, limit != 0
         while more:
-            page, more = await self._arun(self._threads.page(config, filter, last, limit))
+            page, more = await arun(self._threads.page(config, filter, last, limit))
             for found in page:
                 last, limit = found.checkpoint["id"], limit and limit - 1
                 yield found
