@@ -122,6 +122,12 @@ class Bucket:
         """The table's name for SQL. A bucket id holds no quote."""
         return f'{self.schema}."{table.prefix}{self.name}"'
 
+    def private(self, table: Table, statement: str, *values: object) -> list[Row]:
+        """Run a statement on a private table, `{}` in it. A format without the table has no rows."""
+        if not self.has(table):
+            return []
+        return doors.as_owner(lambda: db.query(statement.format(self.table(table)), *values))
+
     def sequence(self, table: Table) -> str:
         return f'{self.schema}."{table.part("id", self.name)}"'
 

@@ -78,17 +78,10 @@ def one(bucket: Bucket, at: Address, name: str) -> Json | None:
     )
 
 
-def _change(bucket: Bucket, statement: str, *values: object) -> list[Row]:
-    """`{}` stands for the table."""
-    if not bucket.has(CHECKPOINTS):
-        return []
-    return doors.as_owner(lambda: db.query(statement.format(bucket.table(CHECKPOINTS)), *values))
-
-
 def threads(bucket: Bucket, chat_ids: list[str]) -> set[str]:
     """Those of the chats that have checkpoints."""
-    found = _change(
-        bucket,
+    found = bucket.private(
+        CHECKPOINTS,
         """SELECT id FROM unnest($1::text[]) AS id
            WHERE (SELECT true FROM {} WHERE chat_id = id LIMIT 1)""",
         chat_ids,
@@ -97,13 +90,15 @@ def threads(bucket: Bucket, chat_ids: list[str]) -> set[str]:
 
 
 def threads_of(bucket: Bucket, user_id: str) -> set[str]:
-    found = _change(bucket, "SELECT DISTINCT chat_id FROM {} WHERE user_id = $1", user_id)
+    found = bucket.private(
+        CHECKPOINTS, "SELECT DISTINCT chat_id FROM {} WHERE user_id = $1", user_id
+    )
     return {row["chat_id"] for row in found}
 
 
 def drop_threads(bucket: Bucket, chat_ids: list[str]) -> int:
-    found = _change(
-        bucket,
+    found = bucket.private(
+        CHECKPOINTS,
         """WITH gone AS (DELETE FROM {} WHERE chat_id = ANY ($1::text[]) RETURNING 1)
            SELECT count(*) FROM gone""",
         chat_ids,
@@ -116,8 +111,8 @@ def drop_quotes(bucket: Bucket, chat_id: str, time: str) -> None:
 
     A write may reach the server a little after the message that it repeats.
     """
-    _change(
-        bucket,
+    bucket.private(
+        CHECKPOINTS,
         """DELETE FROM {0} WHERE chat_id = $1 AND quotes
            AND created_at <= $2::timestamptz + interval '1 minute' AND checkpoint_id COLLATE "C" < (
                SELECT max(checkpoint_id COLLATE "C") FROM {0}
@@ -132,8 +127,8 @@ def drop_checkpoints(
 ) -> int:
     """Their values stay while another checkpoint refers to them. Take the chat's lock first."""
     thread = "chat_id = $1 AND namespace = $2"
-    gone = _change(
-        bucket,
+    gone = bucket.private(
+        CHECKPOINTS,
         f"""DELETE FROM {{}} WHERE {thread} AND checkpoint_id = ANY ($3::text[])
             AND NOT entry ^@ '{VALUE}' RETURNING entry""",
         chat_id,
@@ -152,8 +147,8 @@ def drop_checkpoints(
         )
         return {" ".join(each["at"]) for each in channels if "at" in each}
 
-    _change(
-        bucket,
+    bucket.private(
+        CHECKPOINTS,
         f"""DELETE FROM {{}} WHERE {thread} AND entry ^@ '{VALUE}'
             AND (checkpoint_id || ' ' || entry IN (SELECT unnest($3::text[]))) IS NOT TRUE""",
         chat_id,

@@ -50,27 +50,20 @@ def hold_keys(bucket: Bucket, user_ids: list[str]) -> None:
         doors.as_owner(lambda: db.query(statement, user_ids))
 
 
-def _ask(bucket: Bucket, statement: str, *values: object) -> list[str | None]:
-    """The first column of a statement on the locks, whose table is `{}` in it."""
-    if not bucket.has(LOCKS):
-        return []
-    rows = doors.as_owner(lambda: db.query(statement.format(bucket.table(LOCKS)), *values))
-    return [next(iter(row.values())) for row in rows]
-
-
 def last_retraction(bucket: Bucket, chat_id: str) -> str | None:
-    return next(iter(_ask(bucket, "SELECT retracted_in FROM {} WHERE chat_id = $1", chat_id)), None)
+    found = bucket.private(LOCKS, "SELECT retracted_in FROM {} WHERE chat_id = $1", chat_id)
+    return found[0]["retracted_in"] if found else None
 
 
 def remove(bucket: Bucket, chat_ids: list[str]) -> None:
     """For chats that are now empty."""
-    _ask(bucket, "DELETE FROM {} WHERE chat_id = ANY ($1::text[])", chat_ids)
+    bucket.private(LOCKS, "DELETE FROM {} WHERE chat_id = ANY ($1::text[])", chat_ids)
 
 
 def add_former_users(bucket: Bucket, chat_id: str, user_ids: list[str]) -> None:
     """Their messages are gone, but a summary that is stored later may still hold their words."""
-    _ask(
-        bucket,
+    bucket.private(
+        LOCKS,
         """UPDATE {} SET former_users = ARRAY(SELECT DISTINCT unnest(former_users || $2::text[]))
            WHERE chat_id = $1 AND NOT former_users @> $2""",
         chat_id,
@@ -79,13 +72,13 @@ def add_former_users(bucket: Bucket, chat_id: str, user_ids: list[str]) -> None:
 
 
 def former_chats(bucket: Bucket, user_id: str) -> set[str]:
-    found = _ask(bucket, "SELECT chat_id FROM {} WHERE former_users @> ARRAY[$1]", user_id)
-    return set(filter(None, found))
+    found = bucket.private(LOCKS, "SELECT chat_id FROM {} WHERE former_users @> ARRAY[$1]", user_id)
+    return {row["chat_id"] for row in found}
 
 
 def drop_former_user(bucket: Bucket, chat_ids: list[str], user_id: str) -> None:
-    _ask(
-        bucket,
+    bucket.private(
+        LOCKS,
         """UPDATE {} SET former_users = array_remove(former_users, $1)
            WHERE former_users @> ARRAY[$1] AND (chat_id IN (SELECT unnest($2::text[]))) IS TRUE""",
         user_id,
