@@ -1,5 +1,5 @@
 # Installing:  make install | uninstall [PG_CONFIG=…] [DESTDIR=…];  make dist
-# Trying out:  make demo | psql | test | test-lowest | bench [PG=15|16|17|18 or PG_CONFIG=…];  make lint | client
+# Trying out:  make demo | psql | test | test-all | test-lowest | bench [PG=15|16|17|18 or PG_CONFIG=…];  make lint | client
 
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" control)
 PY ?= python3
@@ -9,7 +9,7 @@ EARLIER = 0.1.0
 ROUTINES = sql/routines/internal.sql $(filter-out %/internal.sql,$(sort $(wildcard sql/routines/*.sql)))
 SCRIPT = $(BUILD)/chat_memory--$(EXTVERSION).sql
 UPGRADES = $(EARLIER:%=$(BUILD)/chat_memory--%--$(EXTVERSION).sql)
-OWN_GOALS = demo psql test test-lowest lint client bench dist
+OWN_GOALS = demo psql test test-all test-lowest lint client bench dist
 
 .DEFAULT_GOAL = all
 .PHONY: $(OWN_GOALS) package install-package uninstall-package FORCE
@@ -81,8 +81,13 @@ demo: $(VENV)/group-server
 psql: $(VENV)/group-server
 	@$(RUN) -m scripts.psql $(ARGS)
 
+PYTEST = $(RUN) -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
 test: $(VENV)/group-test
-	$(RUN) -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(PYTEST) $(or $(ARGS),-m 'not slow')
+
+test-all: $(VENV)/group-test
+	$(PYTEST) $(ARGS)
 
 bench: $(VENV)/group-bench
 	$(RUN) -m bench $(ARGS)

@@ -11,6 +11,11 @@ def pytest_report_header():
     return f"server: started by {PgTmpServer.program() or 'pg_ctl'}"
 
 
+def pytest_itemcollected(item):
+    if "clusters" in item.fixturenames and item.path.name != "test_leaks.py":
+        item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def installation():
     with workspace() as folder_and_bindir:
@@ -35,7 +40,7 @@ def server(installation):
 def _database(server, template):
     name = unique("test")
     with server.connect() as connection:
-        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
         database = Database(server, name)
         yield database
         database.close()

@@ -51,6 +51,7 @@ def chat(db):
 
 
 @pytest.mark.parametrize("framework", ["openai_agents", "langchain"])
+@pytest.mark.slow
 def test_a_second_process_sees_the_first_turn_of_a_real_agent_loop(db, framework):
     script = Path(__file__).parent / "loops" / f"run_{framework}.py"
     command = [sys.executable, script, db.role(b="write").dsn]

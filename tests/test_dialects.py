@@ -326,6 +326,7 @@ print(json.dumps({name: list(map(message.from_json, some)) for name, some in rou
 """
 
 
+@pytest.mark.slow
 def test_rows_that_the_first_release_stored_are_read_in_their_dialect(ready):
     items = [U, *exchange("openai-responses"), *DIALECTS["openai-responses"].assistant("Sunny.")]
     asking = AIMessage("", tool_calls=[{"id": "c1", "name": "weather", "args": CITY}])

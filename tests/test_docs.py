@@ -9,6 +9,7 @@ from pages import Page, examples
 from providers import ANSWER, scripted_provider
 from scripts.postgres import ROOT
 
+pytestmark = pytest.mark.slow
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 TUTORIAL, CONTEXT = DOCS / "tutorial.md", DOCS / "context.md"

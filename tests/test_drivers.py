@@ -11,6 +11,7 @@ import pytest
 from pages import examples
 from scripts.postgres import ROOT
 
+pytestmark = pytest.mark.slow
 PAGE = (ROOT / "docs" / "drivers.md").read_text()
 IDS = [17, uuid.UUID(int=17), "it's 100% :text"]
 PRELUDE = f"""

@@ -6,6 +6,7 @@ import pytest
 from database import DATA, SECRET, Database, call, result, said
 from scripts.server import hand_over
 
+pytestmark = pytest.mark.slow
 STATE = [
     "SELECT bucket, encryption FROM memory_buckets()",
     "SELECT * FROM memory_keys()",

@@ -10,6 +10,8 @@ import pytest
 
 from scripts.postgres import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 class Endpoint(BaseHTTPRequestHandler):
     """Speaks just enough of OpenAI's protocol, and keeps the prompts."""

@@ -11,6 +11,8 @@ import pytest
 
 from scripts import package, postgres
 
+pytestmark = pytest.mark.slow
+
 
 def failure(folder, ours=sys.executable, theirs=sys.executable, **environment):
     """What a failed build prints before its last line, and that line."""

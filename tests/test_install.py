@@ -12,6 +12,8 @@ from database import Database, unique, wait_for
 from scripts import postgres
 from scripts.server import Server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
@@ -102,15 +104,18 @@ def launch(module, *arguments, **options):
     )
 
 
-def test_the_demo_shows_ciphertext_and_the_conversation():
-    shown, _ = launch("scripts.demo").communicate()
+@pytest.fixture(scope="module")
+def shown():
+    return launch("scripts.demo").communicate()[0]
+
+
+def test_the_demo_shows_ciphertext_and_the_conversation(shown):
     assert "enc:v1:k1:" in shown
     assert "User: Where is my order 4711?" in shown
     assert "chat-1, assistant: It is on its way, and arrives on Friday." in shown
 
 
-def test_the_demo_erases_a_user_from_an_older_backup():
-    shown, _ = launch("scripts.demo").communicate()
+def test_the_demo_erases_a_user_from_an_older_backup(shown):
     backed_up, restored, imported = (
         shown.split(f"\n{step}. ")[1].split("\n\n")[0] for step in (8, 10, 11)
     )

@@ -40,6 +40,7 @@ def test_input_over_a_limit_is_refused_before_the_work_and_the_connection_lives(
     assert db.say("the first id is still free") == [1]
 
 
+@pytest.mark.slow
 def test_a_result_over_the_limit_is_refused_before_it_is_read(ready):
     ready("SELECT memory_create_bucket('b', 'off')")
     ready(f"""INSERT INTO conversation_b (chat_id, user_id, role, message)
@@ -64,6 +65,7 @@ def memory(db, measure):
     return int(re.search(rf"{measure}:\s+(\d+) kB", status.read_text())[1]) * 1024
 
 
+@pytest.mark.slow
 def test_a_backends_memory_stays_flat_over_many_more_users_than_it_caches(db):
     calls = """SELECT count(*) FROM generate_series(%s::int, %s::int) AS n,
                memory_insert('b', 'chat ' || n, 'user ' || n, 'hello') AS stored,

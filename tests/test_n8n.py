@@ -12,6 +12,7 @@ from frameworks import n8n, node
 from pages import Page, examples
 from scripts.postgres import ROOT
 
+pytestmark = pytest.mark.slow
 PAGE = ROOT / "docs" / "n8n.md"
 MOVE = PAGE.read_text().split("## Moving a live n8n table")[1].split("\n## ")[0]
 (PATTERN,) = set(re.findall(r"'(\^.*?)'", PAGE.read_text()))

@@ -7,6 +7,7 @@ from releases import RELEASE, UPDATE, UPGRADE
 from scripts import postgres
 from scripts.server import Server
 
+pytestmark = pytest.mark.slow
 # Both from conda-forge: a server from elsewhere may be of a later minor release, and then
 # hold what the newer major version does not know yet.
 OLDER, NEWEST = postgres.VERSIONS[-2:]

@@ -20,6 +20,7 @@ from pg_chat_memory.adapters.openai_agents import ChatMemorySession
 from providers import ANSWER, ARGUMENTS, KEY, SIGNATURE, scripted_provider
 from scripts.postgres import ROOT
 
+pytestmark = pytest.mark.slow
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 TOOL = {"name": "weather", "description": "Tells the weather.", "parameters": SCHEMA}
 

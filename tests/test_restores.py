@@ -10,6 +10,7 @@ from database import DATA, in_background, unique, wait_for
 from scripts.server import hand_over
 from test_access import ALLOWED, outcome
 
+pytestmark = pytest.mark.slow
 FAULTS = "SELECT item, status, detail, remedy FROM memory_check() WHERE status <> 'ok'"
 
 

@@ -16,6 +16,7 @@ from database import SECRET, Database, call, in_background, result, said, unique
 from releases import RELEASE, UPDATE, UPGRADE
 from scripts.server import Server, hand_over
 
+pytestmark = pytest.mark.slow
 # The extension's schema, and what was done before it was created.
 SETTINGS = {
     "plain": ("public", ""),

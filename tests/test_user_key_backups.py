@@ -30,6 +30,8 @@ from user_keys import (
     verified,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def people(db, has_pgvector):

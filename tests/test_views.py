@@ -17,6 +17,7 @@ def app(db):
     return role
 
 
+@pytest.mark.slow
 def test_n8ns_storage_class_adds_reads_and_clears(db, app):
     db("SELECT memory_create_view('b', 'views.n8n', 'n8n')")
     assert n8n(app, "views.n8n", "add") == n8n(db, "plain", "add")

@@ -123,7 +123,7 @@ class Bucket:
         return f'{self.schema}."{table.prefix}{self.name}"'
 
     def private(self, table: Table, statement: str, *values: object) -> list[Row]:
-        """Run a statement on a private table, `{}` in it. A format without the table has no rows."""
+        """Run a statement on a private table, `{}` in it. A missing table has no rows."""
         if not self.has(table):
             return []
         return doors.as_owner(lambda: db.query(statement.format(self.table(table)), *values))
