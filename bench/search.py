@@ -15,6 +15,10 @@ _rng = random.Random(0)
 _WORDS = ["".join(_rng.choices(string.ascii_lowercase, k=_rng.randint(3, 9))) for _ in range(20000)]
 _WEIGHTS = list(accumulate(1 / n for n in range(1, len(_WORDS) + 1)))
 _SEARCH = "SELECT * FROM memory_search('searched', %s, user_id => %s, neighbours => %s)"
+_ILIKE = """SELECT * FROM plain_searched WHERE user_id = 'usual' AND message ILIKE %s COLLATE "{}"
+            ORDER BY length(message) DESC LIMIT 10"""
+# The cost of ILIKE depends on the locale. In C it ignores the case of ASCII letters only.
+_LOCALES = {"Unicode": "und-x-icu", "locale C": "C"}
 
 
 def _fill(stage: Stage, user: str, chats: int) -> None:
@@ -31,13 +35,12 @@ def speed(stage: Stage) -> Iterator[Result]:
     chats, word, question = stage.scaled(100), _WORDS[300], " ".join(_WORDS[100:1100:200])
     stage.pair("searched")
     _fill(stage, "usual", chats)
-    ilike = """SELECT * FROM plain_searched WHERE user_id = 'usual' AND message ILIKE %s
-               ORDER BY length(message) DESC LIMIT 10"""
-    plain = stage.prepared(ilike, 10, f"%{word}%")
-    for what, query, neighbours in (("a word", word, False), ("five words", question, True)):
-        work = f"search {chats * 100:,} for {what}{', with `neighbours`' if neighbours else ''}"
-        ours = stage.prepared(_SEARCH, 10, query, "usual", neighbours)
-        yield compare(work, ours, "`ILIKE` for a word", plain, 2.5, stage.scaled(20))
+    for locale, collation in _LOCALES.items():
+        plain = stage.prepared(_ILIKE.format(collation), 10, f"%{word}%")
+        for what, query, near in (("a word", word, False), ("five words", question, True)):
+            work = f"search {chats * 100:,} for {what}{', with `neighbours`' if near else ''}"
+            ours = stage.prepared(_SEARCH, 10, query, "usual", near)
+            yield compare(work, ours, f"`ILIKE`, {locale}", plain, 2.5, stage.scaled(20))
     _fill(stage, "heavy", chats * 10)
     for user, count in (("usual", chats * 100), ("heavy", chats * 1000)):
         print(f"Searching {count:,} messages: {_peak_memory(stage, question, user):.0f} MiB")
