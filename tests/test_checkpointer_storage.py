@@ -78,6 +78,31 @@ def test_each_message_is_one_row_that_the_other_functions_see(db, graph, durabil
     assert len(export["checkpoints"]) == db.value("SELECT count(*) FROM cm_checkpoints_b")
 
 
+def test_a_step_sends_no_message_that_has_its_row(db):
+    steps = []
+
+    class Watched(ChatMemory):
+        def put_checkpoint(self, *arguments, step, **named):
+            steps.append(str(step))
+            return super().put_checkpoint(*arguments, step=step, **named)
+
+    say(echo(saver_on(db)), "tea")
+    say(echo(ChatMemorySaver(Watched(db.connect().connection), "b")), "milk")
+    assert "milk" in "".join(steps)
+    assert "'content': 'tea'" not in "".join(steps)
+
+
+def test_a_message_that_a_node_changes_in_place_is_stored_anew(db):
+    def mark(state):
+        state["messages"][0].additional_kwargs["seen"] = len(state["messages"])
+        return {"messages": [AIMessage("noted")]}
+
+    builder = StateGraph(MessagesState).add_node(mark).add_edge(START, "mark")
+    graph = builder.compile(checkpointer=saver_on(db))
+    say(graph, "tea", "milk", durability="sync")
+    assert graph.get_state(thread()).values["messages"][0].additional_kwargs == {"seen": 3}
+
+
 def test_equal_messages_without_ids_are_a_row_each(db):
     def without_ids(old, new):
         return old + [each.model_copy(update={"id": None}) for each in new]

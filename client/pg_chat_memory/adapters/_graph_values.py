@@ -1,6 +1,7 @@
 """A value of LangGraph's state as JSON for the server: serialized, with its messages taken out."""
 
 import json
+import marshal
 import math
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
@@ -22,9 +23,14 @@ _CLASSES: dict[str, type[BaseMessage]] = {
     "system": SystemMessage,
     "tool": ToolMessage,
 }
+_BASES = tuple(_CLASSES.values())
+_EMPTY: Json = {
+    "additional_kwargs": {}, "response_metadata": {}, "tool_calls": [], "invalid_tool_calls": [],
+    "name": None, "usage_metadata": None, "artifact": None,
+}  # fmt: skip
 
-# For the id of each message that has a row: that row's id, and the message's fields.
-Known = Mapping[str | None, tuple[int, Json]]
+# The row of each message that has an id and a row, by the message's snapshot.
+Known = dict[bytes | None, int]
 
 
 def _is_json(value: object) -> bool:
@@ -40,27 +46,25 @@ def _is_json(value: object) -> bool:
     )
 
 
-def _same_types(one: Any, other: Any) -> bool:
-    """For two values that are equal, as 1, 1.0 and True are."""
-    if type(one) is not type(other):
-        return False
-    if type(one) is dict:
-        for key, item in one.items():
-            if item is None or type(item) is str or (not item and type(item) is type(other[key])):
-                continue
-            if not _same_types(item, other[key]):
-                return False
-        return True
-    return type(one) is not list or all(map(_same_types, one, other))
+def _snapshot(message: BaseMessage) -> bytes | None:
+    """Equal only if the fields are equal in type and order too, as 1, 1.0 and True are not.
 
-
-def _is_unchanged(message: BaseMessage, stored: Json) -> bool:
-    """This runs for every message at every step, so it spares the copy that `model_dump` makes."""
-    fields = vars(message) | (message.model_extra or {})
+    This runs for every message at every step, and nothing else that is built in is as quick.
+    Version 2 is the last that does not depend on which objects are shared. It is never loaded.
+    """
     try:
-        return stored == fields and _same_types(stored, fields)
-    except ValueError:  # an array in an artifact has no truth value
-        return False
+        return marshal.dumps((message.__dict__, message.__pydantic_extra__), 2)
+    except ValueError:
+        return None
+
+
+def _without_empty(message: BaseMessage, fields: Json) -> Json:
+    """Less what the class fills in by itself. Each run decrypts and parses every message."""
+    return {
+        name: item
+        for name, item in fields.items()
+        if name not in _EMPTY or item != _EMPTY[name] or name not in vars(message)
+    }
 
 
 def _rebuilt(value: Any, change_list: Callable[[list[Any]], list[Any]]) -> Any:
@@ -104,12 +108,11 @@ class Codec:
 
     def _reference(self, message: BaseMessage, known: Known) -> int | Json:
         """The id of its row, or else the message as the server takes it."""
-        is_plain = type(message) is _CLASSES.get(message.type)
-        if is_plain and (row := known.get(message.id)) and _is_unchanged(message, row[1]):
-            return row[0]
+        if type(message) in _BASES and (row_id := known.get(_snapshot(message))):
+            return row_id
         fields = message.model_dump()
-        if is_plain and _is_json(fields):
-            return {"chat_memory": {"langchain": fields}}
+        if type(message) is _CLASSES.get(message.type) and _is_json(fields):
+            return {"chat_memory": {"langchain": _without_empty(message, fields)}}
         shown = json.loads(
             json.dumps(fields, default=lambda _: None, skipkeys=True), parse_constant=str
         )
@@ -118,8 +121,11 @@ class Codec:
             "chat_memory": {"langchain": {**shown, "type": kind}, "exact": self._packed(message)}
         }
 
-    def load(self, value: Json, rows: Mapping[int, Json]) -> Any:
-        """`rows` has the envelope of each message by its row's id. One that is gone is absent."""
+    def load(self, value: Json, rows: Mapping[int, Json], known: Known | None = None) -> Any:
+        """`rows` has the envelope of each message by its row's id. One that is gone is absent.
+
+        The messages that came from rows are added to `known`.
+        """
 
         def put_back(items: list[Any]) -> list[Any]:
             whole: list[Any] = []
@@ -128,12 +134,21 @@ class Codec:
                     whole.append(_rebuilt(item, put_back))
                     continue
                 for each in value["lists"][item[_GAP]]:
-                    if envelope := rows.get(each) if isinstance(each, int) else each["chat_memory"]:
-                        whole.append(self._message(envelope))
+                    if not isinstance(each, int):
+                        whole.append(self._message(each["chat_memory"]))
+                    elif each in rows:
+                        whole.append(self.of_row(each, rows[each], known))
             return whole
 
         skeleton = self._unpacked(value["data"])
         return _rebuilt(skeleton, put_back) if value["lists"] else skeleton
+
+    def of_row(self, row_id: int, envelope: Json, known: Known | None) -> Any:
+        message = self._message(envelope)
+        # Without an id, a second "yes" is another message.
+        if known is not None and "exact" not in envelope and message.id:
+            known[_snapshot(message)] = row_id
+        return message
 
     def _message(self, envelope: Json) -> Any:
         fields = envelope["langchain"]
@@ -143,7 +158,7 @@ class Codec:
 
 
 def _can_be_a_row(item: object) -> bool:
-    return isinstance(item, tuple(_CLASSES.values()))
+    return type(item) in _BASES or isinstance(item, _BASES)
 
 
 def envelopes(messages: list[list[Any]]) -> dict[int, Json]:

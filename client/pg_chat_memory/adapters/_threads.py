@@ -3,7 +3,6 @@
 Each method is a generator that yields a call of the client, and is sent that call's result.
 """
 
-import json
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
@@ -44,12 +43,8 @@ class KnownMessages:
     def get(self, thread: str) -> Known:
         return self._threads.get(thread, {})
 
-    def set(self, thread: str, rows: Iterable[tuple[int, Json]], keep: bool = False) -> None:
-        fresh = {
-            each["langchain"].get("id"): (row_id, each["langchain"])
-            for row_id, each in rows
-            if "exact" not in each and each["langchain"].get("id")
-        }
+    def set(self, thread: str, fresh: Known, keep: bool = False) -> None:
+        fresh.pop(None, None)
         with self._lock:
             old = self._threads.pop(thread, {})
             self._threads[thread] = {**old, **fresh} if keep else fresh
@@ -140,7 +135,10 @@ class Threads(NamedTuple):
         if outcome["ids"]:
             sent = [each for some in step["values"][self.messages_key]["lists"] for each in some]
             whole = [each["chat_memory"] for each in sent if isinstance(each, dict)]
-            self.known.set(thread, zip(outcome["ids"], whole, strict=True), keep=True)
+            fresh: Known = {}
+            for row_id, envelope in zip(outcome["ids"], whole, strict=True):
+                self.codec.of_row(row_id, envelope, fresh)
+            self.known.set(thread, fresh, keep=True)
         return _config(thread, namespace, checkpoint["id"])
 
     def put_writes(
@@ -173,23 +171,24 @@ class Threads(NamedTuple):
         }
         found = yield self._call("get_checkpoints", wanted)
         rows = envelopes(found["messages"])
-        loaded = [self._tuple(each, rows) for each in found["checkpoints"]]
-        if not namespace:  # a copy, as the graph may change a message's lists in place
-            self.known.set(thread, json.loads(json.dumps(list(rows.items()))))
+        known: Known = {}
+        loaded = [self._tuple(each, rows, known) for each in found["checkpoints"]]
+        if not namespace:
+            self.known.set(thread, known)
         return loaded[0] if loaded else None
 
-    def _tuple(self, found: Json, rows: dict[int, Json]) -> CheckpointTuple:
+    def _tuple(
+        self, found: Json, rows: dict[int, Json], known: Known | None = None
+    ) -> CheckpointTuple:
         thread, namespace, parent = found["chat_id"], found["namespace"], found["parent_id"]
-        values = {name: self.codec.load(each, rows) for name, each in found["values"].items()}
+        load = partial(self.codec.load, rows=rows, known=known)
+        values = {name: load(each) for name, each in found["values"].items()}
         return CheckpointTuple(
             _config(thread, namespace, found["checkpoint_id"]),
             cast(Checkpoint, {**found["fields"], "channel_values": values}),
             found["metadata"],
             parent and _config(thread, namespace, parent),
-            [
-                (each["task_id"], each["channel"], self.codec.load(each["value"], rows))
-                for each in found["writes"]
-            ],
+            [(each["task_id"], each["channel"], load(each["value"])) for each in found["writes"]],
         )
 
     def page(
@@ -238,7 +237,7 @@ class Threads(NamedTuple):
 
     def delete_thread(self, thread_id: str) -> Calls[None]:
         yield self._call("delete_chat", {"chat_id": str(thread_id), "confirm": True})
-        self.known.set(str(thread_id), ())
+        self.known.set(str(thread_id), {})
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> Calls[None]:
         for run_id in run_ids:
@@ -256,7 +255,7 @@ class Threads(NamedTuple):
                 yield from self.delete_thread(thread_id)
 
     def copy_thread(self, source: str, target: str) -> Calls[None]:
-        self.known.set(str(target), ())
+        self.known.set(str(target), {})
         last: dict[str, Json] = {}
         for head in reversed((yield from self._all(chat_id=str(source)))):
             at = {key: head[key] for key in ("chat_id", "namespace", "checkpoint_id")}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from json.encoder import encode_basestring, encode_basestring_ascii
 from typing import Any
 
 from chat_memory.core import limits
@@ -51,6 +52,11 @@ def dump(value: Any) -> str:
     except ValueError:
         raise Failure(BAD_ARGUMENT, "JSON cannot hold NaN or an infinite number") from None
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def string(text: str) -> str:
+    """Like `dump`, but quicker, for text that came from the database."""
+    return encode_basestring_ascii(text) if text.isascii() else encode_basestring(text)
 
 
 def storable(text: str) -> str:

@@ -54,7 +54,7 @@ def _value(given: object) -> Value:
         raise _malformed()
     lists = given.get("lists", [])
     if not isinstance(lists, list) or not all(
-        isinstance(some, list) and all(type(each) in (int, dict) for each in some) for some in lists
+        isinstance(some, list) and set(map(type, some)) <= {int, dict} for some in lists
     ):
         raise _malformed()
     return Value(given["data"], lists, bool(given.get("conversation")), bool(given.get("quotes")))

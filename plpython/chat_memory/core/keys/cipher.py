@@ -11,12 +11,8 @@ from pybase64 import b64decode, b64encode_as_string
 
 from chat_memory.core.errors import UNDECRYPTABLE, Failure
 
-# How base64 ends, by the number of bytes left over, if its spare bits are zero.
-_ENDS = {
-    1: frozenset(f"{last}==" for last in "AQgw"),
-    2: frozenset(f"{last}=" for last in "AEIMQUYcgkosw048"),
-}
-_TAG_ENDS = frozenset(f"{end}:" for end in _ENDS[1])
+# How the base64 of a tag ends, if its spare bits are zero.
+_TAG_ENDS = frozenset(f"{last}==" for last in "AQgw")
 
 
 def derive(secret: bytes, salt: bytes, info: bytes) -> bytes:
@@ -49,22 +45,13 @@ class Cipher:
 
     def decrypt(self, value: str, start: int, associated: str) -> str:
         """What `encrypt` gave lies in `value` from `start` on."""
-        head, ciphertext = value[start : start + 42], value[start + 42 :]
         try:
-            both, body = (
-                b64decode(head[:16] + head[17:41], None, True),
-                b64decode(ciphertext, None, True),
-            )
+            iv, tag, ciphertext = value[start:].split(":", 2)
+            both, body = b64decode(iv + tag, None, True), b64decode(ciphertext, None, True)
             # Base64 has spare bits, so other spellings give the same bytes. Only ours counts.
-            if (
-                head[16] == ":"
-                and head[38:] in _TAG_ENDS
-                and len(both) == 28
-                and len(ciphertext) == (len(body) + 2) // 3 * 4
-                and (not (spare := len(body) % 3) or ciphertext[spare - 4 :] in _ENDS[spare])
-            ):
+            if len(iv) == 16 and tag[21:] in _TAG_ENDS and b64encode_as_string(body) == ciphertext:
                 return self._decrypt(both[:12], body + both[12:], associated.encode()).decode()
-        except (ValueError, IndexError, InvalidTag):
+        except (ValueError, InvalidTag):
             pass
         raise undecryptable()
 

@@ -112,9 +112,9 @@ class Conversation:
                 messages.append(run)
         return messages
 
-    def read(self, ids: Iterable[int]) -> Iterator[PlainRow]:
+    def read(self, ids: Iterable[int]) -> Iterator[list[PlainRow]]:
         wanted = sorted(ids)
         for start in range(0, len(wanted), limits.BUCKET_MESSAGES):
             some = wanted[start : start + limits.BUCKET_MESSAGES]
             rows = selection.of_chat(self._chat_id).also(planner.hashed_among("id", "int8"), some)
-            yield from reader.read(self._bucket, rows, 1 << (len(some) - 1).bit_length())
+            yield reader.read(self._bucket, rows, 1 << (len(some) - 1).bit_length())

@@ -44,6 +44,11 @@ def matching(heads: Iterator[Row], metadata: Json | None, limit: int, with_ties:
     return found
 
 
+def _message(row: Row) -> str:
+    """Its `data` is JSON already, and is not parsed on its way."""
+    return f"[{row['id']},{jsontext.string(row['message'])},{row['data'] or 'null'}]"
+
+
 class Result:
     """The JSON of some checkpoints, in which each message stands once."""
 
@@ -103,11 +108,11 @@ class Result:
         return {"data": value["data"], "lists": lists}
 
     def dump(self) -> str:
-        """A row's `data` is JSON already, and is not parsed on its way."""
         messages = [
-            self._counted(f"[{row['id']},{jsontext.dump(row['message'])},{row['data'] or 'null'}]")
+            self._counted(",".join(map(_message, rows)))
             for conversation, needed in self._chats.values()
-            for row in conversation.read(needed)
+            for rows in conversation.read(needed)
+            if rows
         ]
         return (
             f'{{"checkpoints":[{",".join(self._checkpoints)}],"messages":[{",".join(messages)}]}}'

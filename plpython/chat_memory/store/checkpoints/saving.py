@@ -4,7 +4,7 @@ from chat_memory.core import jsontext
 from chat_memory.core.messages.neutral import Json
 from chat_memory.core.steps import Checkpoint, Value, Writes
 from chat_memory.store.buckets.bucket import Bucket
-from chat_memory.store.chats import owners, records
+from chat_memory.store.chats import records
 from chat_memory.store.checkpoints import entries
 from chat_memory.store.checkpoints.conversation import Conversation
 from chat_memory.store.checkpoints.entries import Address, Entry
@@ -19,7 +19,7 @@ def _stored(value: Value, conversation: Conversation) -> Json:
     return {"data": value.data, **lists}
 
 
-def _claim(bucket: Bucket, chat_id: str, user_id: str) -> None:
+def claim(bucket: Bucket, chat_id: str, user_id: str) -> None:
     """Lock the chat, and give it the record through which its checkpoints are deleted."""
     if bucket.stores_keys:
         bucket.stored_keys.for_writing(user_id)
@@ -28,8 +28,6 @@ def _claim(bucket: Bucket, chat_id: str, user_id: str) -> None:
 
 
 def save_writes(bucket: Bucket, at: Address, user_id: str, step: Writes) -> None:
-    if not owners.recorded(bucket, at.chat_id):  # writes can overtake the first checkpoint
-        _claim(bucket, at.chat_id, user_id)
     conversation = Conversation(bucket, at.chat_id)
     rows = {
         write.place: Entry(
@@ -49,8 +47,10 @@ def save_writes(bucket: Bucket, at: Address, user_id: str, step: Writes) -> None
 
 
 def save_checkpoint(bucket: Bucket, at: Address, user_id: str, step: Checkpoint) -> Json:
-    """Gives the rows of the messages that came whole, or says that it needs every value."""
-    _claim(bucket, at.chat_id, user_id)
+    """Gives the rows of the messages that came whole, or says that it needs every value.
+
+    Claim the chat first.
+    """
     channels = _unchanged(bucket, at, step)
     if channels is None:
         return {"stored": False, "ids": []}
@@ -92,14 +92,17 @@ def _unchanged(bucket: Bucket, at: Address, step: Checkpoint) -> Json | None:
 def _store_messages(conversation: Conversation, user_id: str, step: Checkpoint) -> list[int]:
     """Put each whole message of the conversation into a row, and its id in its place everywhere."""
     spoken = [some for value in step.values.values() if value.conversation for some in value.lists]
-    places = [
-        (some, at) for some in spoken for at, each in enumerate(some) if isinstance(each, dict)
+    found = [
+        (some, at, each)
+        for some in spoken
+        for at, each in enumerate(some)
+        if isinstance(each, dict)
     ]
-    if not places:
+    if not found:
         return []
-    whole = [each for some in spoken for each in some if isinstance(each, dict)]
+    whole = [each for _, _, each in found]
     ids = conversation.store(user_id, whole)
-    for (some, at), row_id in zip(places, ids, strict=True):
+    for (some, at, _), row_id in zip(found, ids, strict=True):
         some[at] = row_id
     for some in (some for value in step.values.values() for some in value.lists):
         some[:] = [
