@@ -16,6 +16,7 @@ from bench import (
     scale,
     search,
     user_keys,
+    views,
 )
 from bench.measure import HEADER, Result
 from bench.stage import Stage
@@ -23,6 +24,7 @@ from scripts.server import Server, workspace
 
 PARTS = {
     "calls": calls.calls,
+    "views": views.views,
     "floor": floor.floor,
     "agents": peers.agents_sdk,
     "langchain": peers.langchain_postgres,

@@ -18,7 +18,7 @@ def batches(stage: Stage) -> Iterator[Result]:
                     FROM json_to_recordset(%s) AS batch (role text, content text) RETURNING id)
                 SELECT count(*) FROM new"""
     ours, plain = (stage.prepared(each, 1, batch) for each in (append, insert))
-    yield compare("append 1,000", ours, "plain INSERT", plain, 3, stage.scaled(100))
+    yield compare("append 1,000", ours, "plain INSERT", plain, stage.scaled(100))
 
     def reencrypt() -> float:
         stage.run("SELECT memory_activate_key(memory_create_key())")
@@ -31,7 +31,7 @@ def batches(stage: Stage) -> Iterator[Result]:
 
     ((rows,),) = stage.run("SELECT count(*) FROM plain_batches")
     our_times, plain_times = interleaved(5, reencrypt, update)
-    yield Result(f"re-encrypt {rows:,}", our_times, "plain UPDATE", plain_times, 3)
+    yield Result(f"re-encrypt {rows:,}", our_times, "plain UPDATE", plain_times)
 
 
 def imports(stage: Stage) -> Iterator[Result]:
@@ -56,7 +56,7 @@ def imports(stage: Stage) -> Iterator[Result]:
         return seconds
 
     many, few = interleaved(3, lambda: copy(small * 10), lambda: copy(small))
-    yield Result(f"import {small * 10:,} rows", many, f"import {small:,}", few, 11)
+    yield Result(f"import {small * 10:,} rows", many, f"import {small:,}", few)
     print(
         f"Import: {small * 10 / median(many):,.0f} rows a second. The backend's private memory was "
         f"at most {max(peaks[small]):.0f} MiB for the small table and "

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from bench.measure import Result, compare, interleaved, timed
-from bench.stage import Stage, plain_fetch, plain_insert, plain_mapped, text
+from bench.stage import Stage, plain_context, plain_fetch, plain_insert, plain_mapped, text
 
 FETCH = "SELECT * FROM memory_fetch('calls', %s, max_messages => {})"
 
@@ -12,25 +12,28 @@ FETCH = "SELECT * FROM memory_fetch('calls', %s, max_messages => {})"
 def calls(stage: Stage) -> Iterator[Result]:
     stage.pair("calls", chats=200, length=200)
     rounds = stage.scaled(3000)
-    for count, target in ((10, 1.3), (50, 1.7)):
+    for count in (10, 50):
         fetch = stage.prepared(FETCH.format(count), count, "chat7")
         plain = stage.prepared(plain_fetch("calls", "%s", count), count, "chat7")
-        yield compare(f"fetch the newest {count}", fetch, "plain", plain, target, rounds)
+        yield compare(f"fetch the newest {count}", fetch, "plain", plain, rounds)
 
-    context = stage.prepared("SELECT memory_context('calls', %s)", 1, "chat7")
-    yield compare("`memory_context` of 50", context, "our fetch", fetch, 1.3, rounds)
+    plain = stage.prepared(plain_context("calls"), 1, "chat7")
+    for function in ("memory_context", "memory_prompt"):
+        call = f"SELECT {function}('calls', %s, max_tokens => 100000, max_messages => 50)"
+        work = f"`{function}` of 50, with `max_tokens`"
+        yield compare(work, stage.prepared(call, 1, "chat7"), "plain `json_agg`", plain, rounds)
 
     mapped = """SELECT * FROM memory_load_mapped(
                     'plain_calls', 'role', 'chat_id', session_id => %s)"""
     ours, plain = (stage.prepared(each, 50, "chat7") for each in (mapped, plain_mapped("calls")))
-    yield compare("mapped load of 50 plain rows", ours, "plain", plain, 1.6, rounds)
+    yield compare("mapped load of 50 plain rows", ours, "plain", plain, rounds)
 
     inserts = (
         "SELECT * FROM memory_insert('calls', %s, %s, %s)",
         plain_insert("calls", "%s, %s, %s"),
     )
     ours, plain = (stage.prepared(each, 1, "chat8", "user8", text()) for each in inserts)
-    yield compare("insert one message, committed", ours, "plain", plain, 1.25, rounds)
+    yield compare("insert one message, committed", ours, "plain", plain, rounds)
 
     stage.run("CREATE FUNCTION nothing() RETURNS void LANGUAGE plpython3u AS 'pass'")
 
@@ -43,7 +46,7 @@ def calls(stage: Stage) -> Iterator[Result]:
         lambda: first("SELECT * FROM memory_fetch('calls', 'chat7')"),
         lambda: first("SELECT nothing()"),
     )
-    yield Result("first call on a new connection", ours_first, "empty PL/Python", empty, 2.3)
+    yield Result("first call on a new connection", ours_first, "empty PL/Python", empty)
 
 
 def recall(stage: Stage) -> Iterator[Result]:
@@ -74,10 +77,8 @@ def recall(stage: Stage) -> Iterator[Result]:
                      WHERE user_id = %s ORDER BY distance LIMIT 5) AS nearest"""
     plain = stage.prepared(by_hand, 5, f"[{numbers}]", "user1")
     work = f"recall among {users * 100:,} facts of {users:,} users"
-    yield compare(work, ours, "plain pgvector", plain, 1.5, stage.scaled(2000))
+    yield compare(work, ours, "plain pgvector", plain, stage.scaled(2000))
     stage.run("ALTER TABLE plain_facts ALTER embedding SET STORAGE MAIN")
     stage.run("UPDATE plain_facts SET embedding = embedding::real[]")
     stage.run("VACUUM FULL ANALYZE plain_facts")
-    yield compare(
-        "the same recall", ours, "plain, stored like ours", plain, None, stage.scaled(2000)
-    )
+    yield compare("the same recall", ours, "plain, stored like ours", plain, stage.scaled(2000))

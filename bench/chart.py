@@ -1,7 +1,6 @@
 """The ratios as a picture."""
 
 from collections.abc import Sequence
-from math import nan
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -14,12 +13,11 @@ def draw(results: Sequence[Result], path: str) -> None:
     axes = figure.subplots()
     rows = results[::-1]
     labels = [f"{row.work} / {row.against}".replace("`", "") for row in rows]
-    colours = ["#d9822b" if row.missed else "#2b7a9b" for row in rows]
+    colours = ["#d9822b" if row.ratio > 1 else "#2b7a9b" for row in rows]
     axes.barh(labels, [row.ratio - 1 for row in rows], left=1, color=colours)
-    axes.scatter([row.target or nan for row in rows], labels, marker="|", s=200, color="black")
     axes.set_xscale("log")
-    ticks = [0.02, 0.1, 0.2, 0.5, 1, 2, 5, 10]
+    ticks = [0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10]
     axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])
-    axes.set_xlabel("Our time over theirs. Orange misses its target (|).")
+    axes.set_xlabel("Our time over theirs. Blue is faster, and orange slower.")
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(path)

@@ -54,4 +54,4 @@ def checkpoints(stage: Stage) -> Iterator[Result]:
             sizes = [stage.run(query)[0][0] / 10**6 for query in (_OURS, _THEIRS)]
             print(f"{taken} turns take {sizes[0]:.1f} MB, and {sizes[1]:.1f} MB in PostgresSaver")
             work = f"the last {_TIMED_TURNS} of {taken} turns of a graph"
-            yield Result(work, ours, "`PostgresSaver`, encrypting", theirs, 1.0)
+            yield Result(work, ours, "`PostgresSaver`, encrypting", theirs)

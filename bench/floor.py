@@ -70,7 +70,7 @@ def floor(stage: Stage) -> Iterator[Result]:
         ours, theirs = (
             stage.prepared(each, rows, *values) for each in (f"SELECT * FROM {bare}", plain)
         )
-        yield compare(f"floor: {work}", ours, "plain", theirs, None, stage.scaled(3000))
+        yield compare(f"floor: {work}", ours, "plain", theirs, stage.scaled(3000))
 
     def first(body: str) -> float:
         with stage.server.connect() as connection:

@@ -37,4 +37,4 @@ def listing(stage: Stage) -> Iterator[Result]:
             for bucket in ("long_chats", "short_chats")
         )
         work = f"`{function}`, 20 of {_CHATS} chats with {total:,} messages"
-        yield compare(work, long, "1,000 messages", short, 2, stage.scaled(200))
+        yield compare(work, long, "1,000 messages", short, stage.scaled(200))

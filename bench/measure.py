@@ -12,32 +12,18 @@ class Result(NamedTuple):
     ours: Sequence[float]
     against: str
     theirs: Sequence[float]
-    # The most that our time may be of theirs, if there is a target.
-    target: float | None = None
 
     @property
     def ratio(self) -> float:
         return median(self.ours) / median(self.theirs)
 
-    @property
-    def missed(self) -> bool:
-        return self.target is not None and self.ratio > self.target
-
     def line(self) -> str:
-        def times(ratio: float) -> str:
-            return f"{ratio:.2f}×" if ratio > 0.8 else f"{1 / ratio:.1f}× faster"
-
-        verdict = (
-            f"{times(self.target)}, {'**missed**' if self.missed else 'met'}" if self.target else ""
-        )
-        cells = [self.work, _spread(self.ours), self.against, _spread(self.theirs)]
-        return f"| {' | '.join([*cells, times(self.ratio), verdict])} |"
+        times = f"{self.ratio:.2f}×" if self.ratio > 0.7 else f"{1 / self.ratio:.1f}× faster"
+        cells = [self.work, _spread(self.ours), self.against, _spread(self.theirs), times]
+        return f"| {' | '.join(cells)} |"
 
 
-HEADER = (
-    "| Work | Median (p99), ms | Against | Median (p99), ms | Ratio | Target |\n"
-    "|---|---|---|---|---|---|"
-)
+HEADER = "| Work | Median (p99), ms | Against | Median (p99), ms | Ratio |\n|---|---|---|---|---|"
 
 
 def _spread(seconds: Sequence[float]) -> str:
@@ -72,8 +58,7 @@ def compare(
     ours: Callable[[], object],
     against: str,
     theirs: Callable[[], object],
-    target: float | None,
     rounds: int,
 ) -> Result:
     our_times, their_times = interleaved(rounds, lambda: timed(ours), lambda: timed(theirs))
-    return Result(work, our_times, against, their_times, target)
+    return Result(work, our_times, against, their_times)

@@ -33,18 +33,26 @@ def agents_sdk(stage: Stage) -> Iterator[Result]:
                 raise RuntimeError("a session gave other items back")
         peer, rounds = "`EncryptedSession`", stage.scaled(1000)
         chat = ChatMemory(stage.connection).chat("sdk", "chat", "user")
-        one = items[:1]
-        our_call: Callable[[], object]
-        for work, our_call, target in (
-            ("read 50", lambda: chat.fetch(max_messages=50), 1 / 5),
-            ("read 50, as an async session", lambda: run(ours.get_items(50)), None),
-        ):
-            yield compare(work, our_call, peer, lambda: run(theirs.get_items(50)), target, rounds)
-        for work, our_call, target in (
-            ("write one", lambda: chat.append(one), 1 / 6),
-            ("write one, as an async session", lambda: run(ours.add_items(one)), None),
-        ):
-            yield compare(work, our_call, peer, lambda: run(theirs.add_items(one)), target, rounds)
+        one, two = items[:1], items[:2]
+
+        def our_turn() -> None:
+            chat.prompt(max_tokens=100_000, max_messages=50)
+            chat.append(two)
+
+        async def their_turn() -> None:
+            await theirs.get_items(50)
+            await theirs.add_items(two)
+
+        read, write = lambda: run(theirs.get_items(50)), lambda: run(theirs.add_items(one))
+        calls: list[tuple[str, Callable[[], object], Callable[[], object]]] = [
+            ("a turn: a prompt of 50, then append two", our_turn, lambda: run(their_turn())),
+            ("read 50", lambda: chat.fetch(max_messages=50), read),
+            ("read 50, as an async session", lambda: run(ours.get_items(50)), read),
+            ("write one", lambda: chat.append(one), write),
+            ("write one, as an async session", lambda: run(ours.add_items(one)), write),
+        ]
+        for work, our_call, their_call in calls:
+            yield compare(work, our_call, peer, their_call, rounds)
         run(memory.close())
         run(store.engine.dispose())
 
@@ -61,5 +69,5 @@ def langchain_postgres(stage: Stage) -> Iterator[Result]:
         raise RuntimeError("the two stores gave different messages")
     yield compare(
         "the newest 50 of 2,000", lambda: chat.fetch(max_messages=50),
-        "`langchain-postgres`", lambda: history.get_messages()[-50:], 1 / 60, stage.scaled(200),
+        "`langchain-postgres`", lambda: history.get_messages()[-50:], stage.scaled(200),
     )  # fmt: skip

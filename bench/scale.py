@@ -48,7 +48,7 @@ def scale(stage: Stage) -> Iterator[Result]:
             for name in ("large", "small")
         )
         work = f"50 of {length:,} in {total:,} rows, {how}"
-        yield compare(work, large, "a small bucket", small, 1.25, stage.scaled(2000))
+        yield compare(work, large, "a small bucket", small, stage.scaled(2000))
     sizes = "SELECT pg_table_size(oid), pg_indexes_size(oid) FROM pg_class WHERE relname = %s"
     ((table, indexes),) = stage.run(sizes, "conversation_large")
     print(

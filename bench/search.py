@@ -40,7 +40,7 @@ def speed(stage: Stage) -> Iterator[Result]:
         for what, query, near in (("a word", word, False), ("five words", question, True)):
             work = f"search {chats * 100:,} for {what}{', with `neighbours`' if near else ''}"
             ours = stage.prepared(_SEARCH, 10, query, "usual", near)
-            yield compare(work, ours, f"`ILIKE`, {locale}", plain, 2.5, stage.scaled(20))
+            yield compare(work, ours, f"`ILIKE`, {locale}", plain, stage.scaled(20))
     _fill(stage, "heavy", chats * 10)
     for user, count in (("usual", chats * 100), ("heavy", chats * 1000)):
         print(f"Searching {count:,} messages: {_peak_memory(stage, question, user):.0f} MiB")

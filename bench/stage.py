@@ -3,9 +3,9 @@
 import json
 import random
 import re
-import string
 from collections.abc import Callable
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any
 
 import psycopg
@@ -14,10 +14,18 @@ from scripts.server import Server
 
 MESSAGE_BYTES = 480
 _rng = random.Random(0)
+# Real English that comes with Python: the paragraphs of its reference manual, without the code.
+_PROSE = " ".join(
+    " ".join(paragraph.split())
+    for topic in topics.values()
+    for paragraph in topic.split("\n\n")
+    if re.fullmatch(r"[A-Z][^*=|]{200,}\.", paragraph)
+).encode()
 
 
 def text() -> str:
-    return "".join(_rng.choices(string.ascii_lowercase + " " * 6, k=MESSAGE_BYTES))
+    start = _PROSE.index(b" ", _rng.randrange(len(_PROSE) - 2 * MESSAGE_BYTES)) + 1
+    return _PROSE[start : start + MESSAGE_BYTES].decode(errors="ignore")
 
 
 def turns(count: int) -> list[dict[str, Any]]:
@@ -85,6 +93,13 @@ def plain_fetch(name: str, chat: str, count: int) -> str:
             WHERE chat_id = {chat} AND created_at >= now() - interval '24 hours'
             ORDER BY created_at DESC, id DESC LIMIT {count}) AS newest
         ORDER BY created_at, id"""
+
+
+def plain_context(name: str) -> str:
+    return f"""
+        SELECT json_agg(json_build_object('role', role, 'content', message) ORDER BY created_at, id)
+        FROM (SELECT id, role, message, created_at FROM plain_{name} WHERE chat_id = %s
+              ORDER BY created_at DESC, id DESC LIMIT 50) AS newest"""
 
 
 def plain_insert(name: str, values: str) -> str:

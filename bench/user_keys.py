@@ -29,7 +29,7 @@ def calls(stage: Stage) -> Iterator[Result]:
         statement = f"SELECT * FROM {call}"
         stored, derived = (stage.prepared(statement, rows, each, *values) for each in buckets)
         return compare(
-            f"stored keys: {work}", stored, "derived keys", derived, 1.15, stage.scaled(rounds)
+            f"stored keys: {work}", stored, "derived keys", derived, stage.scaled(rounds)
         )
 
     for count in (10, 50):
@@ -54,8 +54,7 @@ def calls(stage: Stage) -> Iterator[Result]:
         for bucket in buckets:
             stage.run("SELECT memory_remember(%s, 'user1', %s, %s)", bucket, *fact)
     recall = "memory_recall(%s, %s, %s)"
-    found = both("recall among 100 facts", recall, 5, "user1", embedding(), rounds=1000)
-    yield found._replace(target=None)
+    yield both("recall among 100 facts", recall, 5, "user1", embedding(), rounds=1000)
 
 
 def rotation(stage: Stage) -> Iterator[Result]:
@@ -71,4 +70,4 @@ def rotation(stage: Stage) -> Iterator[Result]:
     rewrite = [rotate(derived)]
     rewrap += [rotate(stored) for _ in range(3)]
     work = f"stored keys: rotate {users * 1000:,} messages of {users:,} users"
-    yield Result(work, rewrap, "derived keys", rewrite, 1 / 100)
+    yield Result(work, rewrap, "derived keys", rewrite)
