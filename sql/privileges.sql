@@ -13,7 +13,7 @@ DECLARE
         memory_load_mapped, memory_load_query, memory_describe, memory_import, memory_create_view,
         memory_unlock, memory_grant, memory_revoke,
         memory_set_encryption, memory_reencrypt, memory_verify,
-        memory_export_user, memory_forget_user,
+        memory_export_user, memory_export_part, memory_forget_user,
         memory_store_user_keys, memory_export_user_keys, memory_import_user_keys,
         memory_context, memory_prompt, memory_convert, memory_set_summary, memory_summary, memory_chats,
         memory_set_chat, memory_list_chats, memory_update_message, memory_act_as,

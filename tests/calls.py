@@ -25,6 +25,7 @@ ON_A_BUCKET = {
     "recall": ("read", "'u', '{1}'"),
     "facts": ("read", "'u'"),
     "export_user": ("read", "'u'"),
+    "export_part": ("read", "'u'"),
     "verify": ("read", ""),
     "insert": ("write", "'c', 'u', 'x'"),
     "append": ("write", f"'c', 'u', {MESSAGES}"),

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -88,6 +89,13 @@ class Database:
             before = self.value(count, table, table)
             self(statement, *values)
             return self.value(count, table, table) - before
+
+    def memory(self, measure):
+        """Of this connection's server process, in bytes. VmHWM is its peak."""
+        status = Path(f"/proc/{self.connection.info.backend_pid}/status")
+        if not status.exists():
+            pytest.skip("this system has no /proc")
+        return int(re.search(rf"{measure}:\s+(\d+) kB", status.read_text())[1]) * 1024
 
     def wait_until_blocked(self, other):
         pid = other.connection.info.backend_pid

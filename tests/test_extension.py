@@ -3,6 +3,8 @@
 import re
 import tomllib
 
+import pytest
+
 import chat_memory
 from calls import every_call, furnish
 from database import DATA
@@ -40,24 +42,27 @@ def test_the_three_versions_agree():
     assert control == client == chat_memory.VERSION
 
 
-def test_it_works_in_a_schema_of_its_own_under_any_search_path(blank, has_pgvector):
+@pytest.mark.parametrize("schema", ['"My Memory"', r""""it's $1, $9, $$, {} ""%s"" \""""])
+def test_it_works_in_a_schema_of_its_own_under_any_search_path(blank, has_pgvector, schema):
     blank('CREATE SCHEMA "My Memory"; CREATE EXTENSION chat_memory SCHEMA "My Memory" CASCADE')
+    if "$" in schema:  # CREATE EXTENSION refuses such a name
+        blank(f'ALTER SCHEMA "My Memory" RENAME TO {schema}')
     assert blank.value("SHOW search_path") == '"$user", public'
     if has_pgvector:
-        blank("CREATE SCHEMA elsewhere; CREATE EXTENSION vector SCHEMA elsewhere")
-    blank('SET search_path = public, "My Memory"')
+        blank('CREATE SCHEMA "else $2 {}"; CREATE EXTENSION vector SCHEMA "else $2 {}"')
+    blank(f"SET search_path = public, {schema}")
     blank("SELECT memory_set_key_file(%s), memory_create_key()", str(blank.key_file))
     blank("SELECT memory_create_bucket('b')")
     furnish(blank, has_pgvector)
     app = blank.role(b="read")
-    assert app.value("""SELECT message FROM "My Memory".memory_fetch('b', 'c')""") == "private"
+    assert app.value(f"SELECT message FROM {schema}.memory_fetch('b', 'c')") == "private"
     blank("SET search_path = ''")
-    for _, _, statement in every_call(has_pgvector, '"My Memory"'):
+    for _, _, statement in every_call(has_pgvector, schema):
         with blank.connection.transaction(force_rollback=True):
             blank(
                 statement.replace("'old'", "'public.old'").replace("TABLE old", "TABLE public.old")
             )
-    assert blank.value("""SELECT count(*) FROM "My Memory".conversation_b""") == 1
+    assert blank.value(f"SELECT count(*) FROM {schema}.conversation_b") == 1
 
 
 def test_other_plpython_functions_do_not_get_our_cryptography(db):

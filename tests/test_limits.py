@@ -1,6 +1,4 @@
 import json
-import re
-from pathlib import Path
 
 import pytest
 
@@ -52,17 +50,10 @@ def test_a_result_over_the_limit_is_refused_before_it_is_read(ready):
         "export_user('b', 'u')",
     ):
         fresh.fails("54000", f"SELECT memory_{call}")
-    assert memory(fresh, "VmHWM") < 200 * MIB
+    assert fresh.memory("VmHWM") < 200 * MIB
     assert fresh.value("SELECT count(*) FROM memory_fetch('b', 'c', max_messages => 2)") == 2
     fresh.say("hi")
     assert fresh.value("SELECT memory_context('b', 'c', max_tokens => 100)") == [said("user", "hi")]
-
-
-def memory(db, measure):
-    status = Path(f"/proc/{db.connection.info.backend_pid}/status")
-    if not status.exists():
-        pytest.skip("this system has no /proc")
-    return int(re.search(rf"{measure}:\s+(\d+) kB", status.read_text())[1]) * 1024
 
 
 @pytest.mark.slow
@@ -73,5 +64,5 @@ def test_a_backends_memory_stays_flat_over_many_more_users_than_it_caches(db):
     sizes = []
     for start in range(0, 6_000, 500):
         assert db.value(calls, start, start + 499) == 500
-        sizes.append(memory(db, "RssAnon"))
+        sizes.append(db.memory("RssAnon"))
     assert max(sizes[6:]) - max(sizes[:6]) < MIB

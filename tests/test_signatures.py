@@ -23,7 +23,7 @@ def declared(name, classes):
     parameters = definitions(ast.FunctionDef, [API / "api" / f"{module}.py"])[function].args
     found = {each.arg: ast.unparse(each.annotation) for each in parameters.args}
     if parameters.kwarg:
-        for field in classes[parameters.kwarg.annotation.slice.id].body:
+        for field in classes[ast.unparse(parameters.kwarg.annotation.slice).split(".")[-1]].body:
             if isinstance(field, ast.AnnAssign):
                 found[field.target.id] = ast.unparse(field.annotation)
     return found

@@ -42,3 +42,31 @@ def test_forgetting_finds_a_summary_that_outlived_the_users_messages(db):
     db("SELECT memory_delete_oldest('b', 'c', max_messages => 2, confirm => true)")
     db("SELECT memory_forget_user('b', 'guest', true)")
     assert db("SELECT * FROM memory_summary('b', 'c')") == []
+
+
+def parts_of(db):
+    parts = [db.value("SELECT memory_export_part('b', 'u')")]
+    while after := parts[-1].pop("next"):
+        parts.append(db.value("SELECT memory_export_part('b', 'u', %s)", after))
+    return parts
+
+
+def test_a_small_export_is_one_part(people):
+    assert parts_of(people) == [people.value("SELECT memory_export_user('b', 'u')")]
+    for after in ("x", "[]", '["keys", ["a"]]', '["messages", [1]]', '["facts", ["x"]]'):
+        people.fails("22023", "SELECT memory_export_part('b', 'u', %s)", after)
+
+
+@pytest.mark.slow
+def test_the_parts_of_a_large_export_hold_each_row_once(people):
+    large = "x" * 12 * 1024 * 1024
+    people.append([said("user", large)] * 4, chat="large")  # these share their time
+    for chat in ("one", "two", "three"):
+        people.say("hi", chat=chat)
+        people("SELECT memory_set_summary('b', %s, %s)", chat, large)
+        people("""SELECT memory_set_chat('b', %s, 'u', metadata => '{"a": 1}')""", chat)
+    people("SET DateStyle = 'SQL, DMY'; SET TimeZone = 'Asia/Kolkata'")
+    whole, parts = people.value("SELECT memory_export_user('b', 'u')"), parts_of(people)
+    assert len(parts) == 3
+    for kind in whole.keys() - {"bucket", "user_id"}:
+        assert [row for part in parts for row in part[kind]] == whole[kind]

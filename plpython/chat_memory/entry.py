@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Any
 
+from chat_memory.core import cancel
 from chat_memory.core.errors import Failure
 from chat_memory.store import db
 
@@ -13,6 +14,7 @@ class Entry:
     def __init__(self, own_modules: Callable[[], AbstractContextManager[None]]) -> None:
         self._own_modules = own_modules
         self._functions: dict[str, Callable[..., Any]] = {}
+        cancel.watch.ask_server = lambda: db.query("SELECT 1")
 
     def _load(self, name: str) -> Callable[..., Any]:
         """A module is imported on first use, which keeps a connection's first call short."""
@@ -27,6 +29,8 @@ class Entry:
             return (self._functions.get(name) or self._load(name))(**arguments)
         except Failure as failure:
             error = db.server_error(failure)
+        except cancel.Cancelled as cancelled:
+            error = db.server_error(cancelled.failure)
         except Exception as bug:
             error = db.server_error(_without_text(bug))
         raise error

@@ -33,6 +33,14 @@ if "chat_memory @version@" not in GD:
 GD["chat_memory @version@"]("internal.run_pending", door="read_as_owner")
 $$;
 
+-- For reading, with the caller's rights, from a function that has no SET clause.
+CREATE OR REPLACE FUNCTION chat_memory.with_own_settings() RETURNS void STABLE @python@ @by_index@
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+GD["chat_memory @version@"]("internal.run_pending", door="with_own_settings")
+$$;
+
 CREATE OR REPLACE FUNCTION chat_memory.as_caller() RETURNS void LANGUAGE plpython3u
 AS $$
 if "chat_memory @version@" not in GD:

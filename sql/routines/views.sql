@@ -11,6 +11,29 @@ BEGIN
     RETURN id || array_remove(ARRAY[digits::uuid::text, digits, upper(digits::uuid::text), upper(digits)], id);
 END $$;
 
+-- A view's query calls this once and takes its first row, so the function stays open until that
+-- query ends. store/messages/read_ahead.py keeps what it has read for just that long.
+CREATE OR REPLACE FUNCTION chat_memory.view_reading(bucket text, layout text)
+RETURNS SETOF text STABLE LANGUAGE plpython3u
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"]("views.view_reading", bucket=bucket, layout=layout)
+$$;
+
+-- It runs for each row, so it has no SET clause. Its queries go through with_own_settings.
+CREATE OR REPLACE FUNCTION chat_memory.view_row(
+    reading text, statement_start timestamptz, caller name, chat_id text, row_id bigint
+) RETURNS json STABLE STRICT LANGUAGE plpython3u
+AS $$
+if "chat_memory @version@" not in GD:
+    plpy.execute("SELECT chat_memory.load()")
+return GD["chat_memory @version@"](
+    "views.view_row", reading=reading, statement_start=statement_start, caller=caller,
+    chat_id=chat_id, row_id=row_id)
+$$;
+
+-- What a view of 0.1.0 calls.
 CREATE OR REPLACE FUNCTION chat_memory.view_message(
     bucket text, layout text, chat_id text, created_at timestamptz, row_id bigint
 ) RETURNS json STABLE @python@

@@ -485,6 +485,13 @@ class AsyncUserMemory(UserHandle["AsyncChatMemory"]):
         """Return all that a bucket holds about a user, decrypted."""
         return await self._memory.export_user(bucket, self.user_id)
 
+    async def export_part(self, bucket: str, *, after: str | None = DEFAULT) -> Json:
+        """Return a part of a large export. Pass its field `next` as `after`, until that is None.
+
+        Defaults: after=None.
+        """
+        return await self._memory.export_part(bucket, self.user_id, after=after)
+
     async def forget_user(self, bucket: str, *, confirm: bool = DEFAULT) -> int:
         """Delete all that a bucket holds about a user. Needs `confirm=True`.
 

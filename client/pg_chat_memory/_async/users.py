@@ -19,6 +19,13 @@ class AsyncUsers(AsyncBase):
         """Return all that a bucket holds about a user, decrypted."""
         return await self._value(Json, "export_user", bucket=bucket, user_id=user_id)
 
+    async def export_part(self, bucket: str, user_id: Id, *, after: str | None = DEFAULT) -> Json:
+        """Return a part of a large export. Pass its field `next` as `after`, until that is None.
+
+        Defaults: after=None.
+        """
+        return await self._value(Json, "export_part", bucket=bucket, user_id=user_id, after=after)
+
     async def forget_user(self, bucket: str, user_id: Id, *, confirm: bool = DEFAULT) -> int:
         """Delete all that a bucket holds about a user. Needs `confirm=True`.
 

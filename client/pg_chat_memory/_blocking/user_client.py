@@ -479,6 +479,13 @@ class UserMemory(UserHandle["ChatMemory"]):
         """Return all that a bucket holds about a user, decrypted."""
         return self._memory.export_user(bucket, self.user_id)
 
+    def export_part(self, bucket: str, *, after: str | None = DEFAULT) -> Json:
+        """Return a part of a large export. Pass its field `next` as `after`, until that is None.
+
+        Defaults: after=None.
+        """
+        return self._memory.export_part(bucket, self.user_id, after=after)
+
     def forget_user(self, bucket: str, *, confirm: bool = DEFAULT) -> int:
         """Delete all that a bucket holds about a user. Needs `confirm=True`.
 

@@ -20,6 +20,13 @@ class Users(Base):
         """Return all that a bucket holds about a user, decrypted."""
         return self._value(Json, "export_user", bucket=bucket, user_id=user_id)
 
+    def export_part(self, bucket: str, user_id: Id, *, after: str | None = DEFAULT) -> Json:
+        """Return a part of a large export. Pass its field `next` as `after`, until that is None.
+
+        Defaults: after=None.
+        """
+        return self._value(Json, "export_part", bucket=bucket, user_id=user_id, after=after)
+
     def forget_user(self, bucket: str, user_id: Id, *, confirm: bool = DEFAULT) -> int:
         """Delete all that a bucket holds about a user. Needs `confirm=True`.
 

@@ -65,5 +65,9 @@ def prompt(
 
 def convert(messages: str | None, format: str | None) -> str:
     dialect = FORMATS[arguments.choice(format, "format", FORMATS)]
-    batch = intake.parse_batch(arguments.required(messages, "messages"))
-    return _result([request.converted(message, dialect) for message in batch])
+    converted = intake.each_of_batch(
+        arguments.required(messages, "messages"),
+        lambda message: jsontext.dump(request.converted(message, dialect)),
+    )
+    limits.check_result(sum(map(limits.utf8_size, converted)))
+    return f"[{','.join(converted)}]"

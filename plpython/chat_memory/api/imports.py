@@ -110,10 +110,9 @@ def _check_target(bucket: str | None, source: Relation) -> str:
         if source.name in (db.value("SELECT $1::regclass", opened.table()), *schema.views(opened)):
             raise Failure(BAD_ARGUMENT, f'{source.name} shows bucket "{opened.name}" itself')
         # Only the two ends are looked at, as a live table may be locked meanwhile.
-        end = f"SELECT idempotency_key AS key FROM {opened.table()} ORDER BY id {{}} LIMIT 10"
-        keys = [
-            row["key"] or "" for order in ("ASC", "DESC") for row in db.query(end.format(order))
-        ]
+        end = f"SELECT idempotency_key AS key FROM {opened.table()} ORDER BY id"
+        rows = db.query(f"{end} LIMIT 10") + db.query(f"{end} DESC LIMIT 10")
+        keys = [row["key"] or "" for row in rows]
         if not all(key.startswith(_KEY) for key in keys):
             db.notice(
                 "The bucket has messages of its own. In a chat that has both kinds, imported "

@@ -1,5 +1,7 @@
 """Views that make a bucket look like the table of n8n or langchain-postgres."""
 
+from collections.abc import Iterator
+
 from chat_memory.core import arguments, jsontext, limits
 from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, Failure
@@ -10,7 +12,7 @@ from chat_memory.store.buckets import privileges, schema
 from chat_memory.store.buckets.bucket import Bucket
 from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.chats import owners
-from chat_memory.store.messages import eraser, reader, selection, writer
+from chat_memory.store.messages import eraser, read_ahead, reader, selection, writer
 
 
 def create_view(
@@ -67,8 +69,10 @@ def _create(bucket: Bucket, view: str, shape: str, pattern: str | None, exists: 
     db.execute(
         f"""CREATE OR REPLACE VIEW {view} WITH (security_invoker) AS
             SELECT id, {session} AS session_id,
-                   chat_memory.view_message({name}, {literal(shape)}, chat_id, created_at, id)
-                   AS message, created_at
+                   chat_memory.view_row(
+                       (SELECT chat_memory.view_reading({name}, {literal(shape)}) LIMIT 1),
+                       statement_timestamp(), current_user, chat_id, id) AS message,
+                   created_at
             FROM {bucket.table()}"""
     )
     options = name if pattern is None else f"{name}, {literal(pattern)}"
@@ -90,13 +94,24 @@ def _as_stored(bucket: Bucket, session_id: str) -> str:
     return next((each for each in spellings if owners.of(bucket, each)), session_id)
 
 
+def view_reading(bucket: str | None, layout: str) -> Iterator[str]:
+    return read_ahead.begin(bucket, layout)
+
+
+def view_row(
+    reading: str, statement_start: str, caller: str, chat_id: str, row_id: int
+) -> str | None:
+    rows = read_ahead.named(reading)
+    row = rows.row((statement_start, caller), chat_id, row_id)
+    return None if row is None else view_shapes.shown(row, rows.layout)
+
+
 def view_message(
     bucket: str | None, layout: str, chat_id: str | None, created_at: str, row_id: int
 ) -> str | None:
-    """Reads the row itself: a function that took ciphertext would bypass row-level security."""
     one = selection.of_chat(chat_id).at(selection.Position(created_at, row_id))
     for row in reader.read(open_bucket(bucket, "read", chat_id=chat_id), one, 1):
-        return jsontext.dump(view_shapes.shown(intake.of_row(row), layout))
+        return view_shapes.shown(row, layout)
     return None
 
 

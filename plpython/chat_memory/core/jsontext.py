@@ -1,48 +1,109 @@
 """JSON and text on their way to and from PostgreSQL, which holds no NUL or lone surrogate."""
 
+import gc
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from json.encoder import encode_basestring, encode_basestring_ascii
 from typing import Any
 
-from chat_memory.core import limits
-from chat_memory.core.errors import BAD_ARGUMENT, TOO_LARGE, Failure
+from chat_memory.core import cancel, json_outline, limits
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
+).encode
+_decode = json.JSONDecoder().raw_decode
+_SPACE = re.compile(r"[ \t\n\r]+")
+# How many bytes longer each byte is in a JSON string.
+_ESCAPES = bytes(len(encode_basestring(chr(byte))) - 3 for byte in range(256))
 
 
 def parse(text: str, what: str) -> Any:
+    """A caller's JSON."""
+    json_outline.check(text, what, is_batch=False)
+    with _explained(what):
+        return load(text.removeprefix("\ufeff"))
+
+
+def items(text: str, what: str) -> Iterator[Any]:
+    """Those of a caller's list. Any other value counts as a list of one."""
+    text = text.removeprefix("\ufeff")
+    is_list = text.startswith("[", _past_space(text, 0))
+    json_outline.check(text, what, is_list)
+    with _explained(what):
+        if not is_list:
+            yield load(text)
+        elif len(text) > limits.MESSAGE_BYTES:
+            yield from _one_at_a_time(text)
+        else:
+            values = load(text)
+            limits.check_batch(len(values))
+            yield from values
+
+
+def _one_at_a_time(text: str) -> Iterator[Any]:
+    """Several large messages at once could take gigabytes."""
+    at = _past_space(text, text.index("[") + 1)
+    more = not text.startswith("]", at)
+    while more:
+        with _as_large():
+            value, at = _decode(text, at)
+        yield value
+        del value
+        at = _past_space(text, at)
+        if more := text.startswith(",", at):
+            at = _past_space(text, at + 1)
+    if not text.startswith("]", at) or _past_space(text, at + 1) < len(text):
+        raise json.JSONDecodeError("Expecting ',' or the end", text, at)
+
+
+def _past_space(text: str, at: int) -> int:
+    return found.end() if (found := _SPACE.match(text, at)) else at
+
+
+@contextmanager
+def _explained(what: str) -> Iterator[None]:
     try:
-        value = json.loads(text.removeprefix("\ufeff"))
+        yield
     except RecursionError:
-        raise _too_deep(what) from None
+        raise json_outline.too_deep(what) from None
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise Failure(BAD_ARGUMENT, f"{what} is not valid JSON: {error.msg} ({where})") from None
     except ValueError:
         raise Failure(BAD_ARGUMENT, f"{what} holds a number with too many digits") from None
-    if text.count("[") + text.count("{") > limits.JSON_DEPTH:
-        _check_depth(value, what)
-    return value
 
 
-def _check_depth(value: Any, what: str) -> None:
-    level = [value]
-    for _ in range(limits.JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, (dict, list))
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
-            return
-    raise _too_deep(what)
+def load(text: str) -> Any:
+    """JSON that has been checked."""
+    if len(text) < limits.MIB:
+        return json.loads(text)
+    with _as_large():
+        return json.loads(text)
 
 
-def _too_deep(what: str) -> Failure:
-    return Failure(TOO_LARGE, f"{what} is nested more than {limits.JSON_DEPTH} deep")
+@contextmanager
+def _as_large() -> Iterator[None]:
+    """JSON has no cycles, but Python would search millions of new lists for them many times."""
+    cancel.watch.check()
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+        gc.unfreeze()  # now they count as old
+    finally:
+        if was_on:
+            gc.enable()
+    cancel.watch.check()
+
+
+def escaped_size(text: str) -> int:
+    """The bytes that the text takes in JSON, without writing them."""
+    extra = text.encode().translate(_ESCAPES)
+    return len(extra) + extra.count(1) + 5 * extra.count(5)
 
 
 def dump(value: Any) -> str:
@@ -51,6 +112,8 @@ def dump(value: Any) -> str:
         text = _encode(value)
     except ValueError:
         raise Failure(BAD_ARGUMENT, "JSON cannot hold NaN or an infinite number") from None
+    if len(text) > limits.MIB:
+        cancel.watch.check()
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 

@@ -7,6 +7,7 @@ MESSAGE_BYTES = 16 * MIB
 PAYLOAD_BYTES = 22 * MIB  # a message as base64, with its header
 BATCH_BYTES = 64 * MIB
 RESULT_BYTES = 256 * MIB
+EXPORT_PART_BYTES = 32 * MIB  # a part ends once it has reached this
 KEYS_BYTES = MIB
 METADATA_BYTES = MIB
 BATCH_MESSAGES = 10_000
@@ -25,10 +26,19 @@ DIMENSIONS = 16_000
 SECRET_BYTES = 32
 
 
+def too_large(what: str, limit: int) -> Failure:
+    return Failure(TOO_LARGE, f"{what} is larger than {limit // MIB} MiB", "Send less at once.")
+
+
+def check_batch(messages: int) -> None:
+    if messages > BATCH_MESSAGES:
+        raise Failure(TOO_LARGE, f"a batch holds at most {BATCH_MESSAGES} messages", "Split it.")
+
+
 def check_text(text: str, limit: int, what: str) -> None:
     """Refuse text of more than `limit` UTF-8 bytes, encoding it only in case of doubt."""
     if len(text) > limit // 4 and (len(text) > limit or len(text.encode()) > limit):
-        raise Failure(TOO_LARGE, f"{what} is larger than {limit // MIB} MiB", "Send less at once.")
+        raise too_large(what, limit)
 
 
 def check_result(size: int, hint: str = "Ask for fewer rows.") -> None:

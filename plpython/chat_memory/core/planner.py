@@ -48,6 +48,11 @@ def evaluated_once(expression: str) -> str:
     return f"(SELECT {expression})"
 
 
+def unforeseen(value: str) -> str:
+    """A plan for this very value then looks no cheaper than the one that is kept for all."""
+    return f"(SELECT {value})"
+
+
 def starts_with(column: str, prefix: str) -> str:
     """As a range of bytes, since substr and starts_with count the characters of the whole value."""
     return f'{column} COLLATE "C" BETWEEN {literal(prefix)} AND {literal(prefix + "~")}'

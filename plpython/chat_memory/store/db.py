@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -10,9 +10,12 @@ from typing import Any
 import plpy
 
 from chat_memory.core.buckets.tables import Row, StoredRow
+from chat_memory.core.cancel import QUERY_CANCELED, Cancelled
 from chat_memory.core.errors import BAD_ARGUMENT, NOT_ALLOWED, NOT_SET_UP, RETRY, Failure
 
 _IN_A_TRANSACTION = "2D000"
+# Quoted names and strings are matched too, so that a `$1` within one is passed over.
+_PARAMETER = r"""\"[^"]*"|'[^']*'|\$(\d+)(?:::(?:pg_catalog\.)?([\w\[\]]+))?"""
 
 # PL/Python shows an error as `module.Class: text`, leaving out the module "builtins".
 _Error: Any = type("chat_memory", (plpy.Error,), {"__module__": "builtins"})
@@ -33,11 +36,13 @@ class _AsFailure:
 
     def __exit__(self, kind: object, error: Any, traceback: object) -> None:
         if isinstance(error, plpy.Error):  # a cancel request that arrived with a notice
-            raise Failure(error.sqlstate, str(error)) from None
+            raise Cancelled(Failure(error.sqlstate, str(error))) from None
         if isinstance(error, plpy.SPIError):
             number, detail, hint = error.spidata[:3]
             code = "".join(chr((number >> shift & 63) + 48) for shift in range(0, 30, 6))
             message = str(error)
+            if code == QUERY_CANCELED:
+                raise Cancelled(Failure(code, message.removeprefix("chat_memory: "))) from None
             if code.startswith("22"):
                 message = re.sub(r'(?s)( ?["«»“„]|: ).*', " (value withheld)", message)
             elif code == RETRY:
@@ -62,8 +67,9 @@ def warning(message: str) -> None:
 def _plan(sql: str) -> Any:
     """Parameters are text, unless the query casts them: `$1::int8`, `$2::text[]`."""
     types: dict[int, str] = {}
-    for number, cast in re.findall(r"\$(\d+)(?:::(?:pg_catalog\.)?([\w\[\]]+))?", sql):
-        types[int(number)] = cast or types.get(int(number), "text")
+    for number, cast in re.findall(_PARAMETER, sql):
+        if number:
+            types[int(number)] = cast or types.get(int(number), "text")
     return plpy.prepare(sql, [f"pg_catalog.{types[number]}" for number in sorted(types)])
 
 
@@ -148,7 +154,8 @@ class Cursor:
         return chain.from_iterable(self.chunks(chunk))
 
     def close(self) -> None:
-        self._cursor.close()
+        with suppress(ValueError):  # the server drops a cursor whose fetch has failed
+            self._cursor.close()
 
 
 def stream(sql: str, *values: Any) -> Generator[Row, None, None]:

@@ -25,6 +25,11 @@ def read_as_owner(work: Callable[[], T]) -> T:
     return _through("read_as_owner", work)
 
 
+def with_own_settings(work: Callable[[], T]) -> T:
+    """Run `work`, which only reads, from a function that has no SET clause of its own."""
+    return _through("with_own_settings", work)
+
+
 def read_only(work: Callable[[], T]) -> T:
     """Run `work` in a read-only subtransaction that is always rolled back."""
     return _through("read_only", work)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple, NewType
 
 from chat_memory.core.planner import ACROSS_CHATS, IN_A_LIST
@@ -11,6 +12,14 @@ Row = dict[str, Any]
 # turn one into the other.
 StoredRow = NewType("StoredRow", Row)
 PlainRow = NewType("PlainRow", Row)
+# A value of the SQL type memory_row.
+MemoryRow = tuple[Any, ...]
+_memory_row = itemgetter("id", "chat_id", "user_id", "message", "role", "created_at", "data")
+
+
+def memory_rows(rows: Iterable[PlainRow]) -> list[MemoryRow]:
+    return list(map(_memory_row, rows))
+
 
 # What new buckets get, and what memory_upgrade raises older ones to. See docs/formats.md.
 FORMAT = 2

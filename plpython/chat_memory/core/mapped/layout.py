@@ -1,6 +1,5 @@
 """A layout: which columns a table's messages are in, and how a row becomes a message."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -235,7 +234,7 @@ def _unwrap(value: Any) -> Any:
     inner = value
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
-            inner = json.loads(value)
+            inner = jsontext.load(value)
         except (ValueError, RecursionError):
             return value
     if isinstance(inner, dict) and isinstance(inner.get("parts"), list):

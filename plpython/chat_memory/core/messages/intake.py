@@ -1,31 +1,34 @@
 """From what a caller appends to the columns, and from the columns to the neutral form."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from chat_memory.core import jsontext, limits
 from chat_memory.core.buckets.tables import PlainRow
-from chat_memory.core.errors import BAD_ARGUMENT, TOO_LARGE, Failure
+from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.messages import dialects
 from chat_memory.core.messages.dialects import langchain, openai_chat
 from chat_memory.core.messages.message import Message, from_json, to_json
 from chat_memory.core.messages.neutral import ENVELOPE, Json, Neutral, Result, Text, field
 
+T = TypeVar("T")
 
-def parse_batch(document: str) -> list[Neutral]:
-    """A JSON list of messages. A single message counts as a list of one."""
+
+def each_of_batch(document: str, keep: Callable[[Neutral], T]) -> list[T]:
+    """What `keep` makes of each message of a JSON list. One message counts as a list of one."""
     limits.check_text(document, limits.BATCH_BYTES, "the batch")
-    values = jsontext.parse(document, "messages")
-    if not isinstance(values, list):
-        values = [values]
-    messages: list[Neutral] = []
-    for number, value in enumerate(values, 1):
-        if max(len(values), len(messages)) > limits.BATCH_MESSAGES:
-            raise Failure(
-                TOO_LARGE, f"a batch holds at most {limits.BATCH_MESSAGES} messages", "Split it."
-            )
+    kept: list[T] = []
+    number = 0
+    for value in jsontext.items(document, "messages"):
+        number += 1  # noqa: SIM113, as enumerate would hold on to the value
         try:
-            messages += map(checked, dialects.messages_in(value))
+            within = dialects.messages_in(value)
+            limits.check_batch(len(kept) + len(within))
+            kept += [keep(checked(each)) for each in within]
         except Failure as failure:
             raise failure.at(f"message {number}") from None
-    return messages
+        del value, within
+    return kept
 
 
 def checked(value: object) -> Neutral:
@@ -66,16 +69,6 @@ def _with_a_face(envelope: Json, message: Neutral) -> Json:
 
 def columns(message: Neutral) -> Message:
     return from_json(message.stored, message.role, message.text)
-
-
-def all_columns(batch: list[Neutral]) -> list[Message]:
-    messages = []
-    for number, message in enumerate(batch, 1):
-        try:
-            messages.append(columns(message))
-        except Failure as failure:
-            raise failure.at(f"message {number}") from None
-    return messages
 
 
 def of_row(row: PlainRow) -> Neutral:

@@ -1,6 +1,5 @@
 """A message of any dialect as the columns `role`, `message` and `data`, and back exactly."""
 
-import json
 from typing import NamedTuple
 
 from chat_memory.core import jsontext, limits
@@ -38,7 +37,7 @@ def to_json(role: str, message: str, data: str | None) -> Json:
     """The inverse of `from_json`. Data with a role is the whole message; null is no role."""
     if data is None:
         return {"role": role, "content": message}
-    rest: Json = json.loads(data)
+    rest: Json = jsontext.load(data)
     if "role" not in rest:
         return {"role": role, **({"content": message} if message else {}), **rest}
     if rest["role"] is None:

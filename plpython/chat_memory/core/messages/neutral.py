@@ -2,10 +2,10 @@
 
 import re
 from binascii import a2b_base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from chat_memory.core import jsontext
+from chat_memory.core import cancel, jsontext
 from chat_memory.core.errors import BAD_ROLE, Failure
 
 Json = dict[str, Any]
@@ -202,8 +202,12 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else jsontext.dump(value)
 
 
-def objects(value: object) -> list[Json]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+def objects(value: object) -> Iterator[Json]:
+    """Those in a field that should be a list. There may be millions."""
+    for each in value if isinstance(value, list) else ():
+        cancel.watch.check()
+        if isinstance(each, dict):
+            yield each
 
 
 def field(value: object) -> Json:

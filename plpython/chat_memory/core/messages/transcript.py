@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from chat_memory.core import jsontext
+from chat_memory.core import cancel, jsontext, limits
 from chat_memory.core.buckets.tables import PlainRow
 from chat_memory.core.messages import intake
 from chat_memory.core.messages.neutral import Attachment, Neutral, Opaque, Part, Result
 
-_LINE_BREAK = "\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
+_LINE_BREAKS = ("\r\n", *"\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")
 
 
 class Include(NamedTuple):
@@ -23,7 +23,17 @@ class Include(NamedTuple):
 
 def render(rows: Iterable[PlainRow], include: Include) -> str:
     """One entry a row. Further lines are indented, so no message can pose as another entry."""
-    return "\n".join(re.sub(_LINE_BREAK, "\n  ", _entry(row, include)) for row in rows)
+    entries = [_with_plain_line_breaks(_entry(row, include)) for row in rows]
+    size = sum(limits.utf8_size(entry) + 2 * entry.count("\n") + 1 for entry in entries)
+    limits.check_result(size - 1)
+    return "\n".join([entry.replace("\n", "\n  ") for entry in entries])
+
+
+def _with_plain_line_breaks(text: str) -> str:
+    cancel.watch.check()
+    for line_break in _LINE_BREAKS:
+        text = text.replace(line_break, "\n")
+    return text
 
 
 def _entry(row: PlainRow, include: Include) -> str:

@@ -1,6 +1,10 @@
 """A stored message as a row of n8n's or langchain-postgres's table."""
 
+from chat_memory.core import jsontext
+from chat_memory.core.buckets.tables import PlainRow
+from chat_memory.core.messages import intake
 from chat_memory.core.messages.dialects import langchain
+from chat_memory.core.messages.message import to_json
 from chat_memory.core.messages.neutral import ENVELOPE, Json, Neutral, Result, Text
 
 # The types that each framework's reader takes. It throws on any other.
@@ -20,16 +24,32 @@ _BLANK: dict[str, Json] = {
 }
 
 
-def shown(message: Neutral, shape: str) -> Json:
+def shown(row: PlainRow, shape: str) -> str:
     """`n8n` is the fields and the type in one; `langchain` has the fields under `data`."""
+    # Most rows came through a view. They go back as they came, and need not be understood.
+    match row["data"] and to_json(row["role"], row["message"], row["data"]):
+        case {
+            "chat_memory": {"langchain": {"type": "human" | "ai" | "tool"} as kept},
+            "content": content,
+        }:
+            fields = _whole({"content": content, **kept})
+        case _:
+            fields = _fields(intake.of_row(row), shape)
+    return jsontext.dump(fields if shape == "n8n" else {"type": fields["type"], "data": fields})
+
+
+def _fields(message: Neutral, shape: str) -> Json:
     if message.dialect != langchain.NAME:
-        fields = _converted(message)
-    elif message.original["type"] not in _KNOWN[shape]:
-        fields = langchain.as_it_came(message)
-    else:
-        fields = {**message.original, "content": langchain.content_of(message.original)}
-        fields.pop(ENVELOPE, None)
-    return fields if shape == "n8n" else {"type": fields["type"], "data": fields}
+        return _converted(message)
+    if message.original["type"] not in _KNOWN[shape]:
+        return langchain.as_it_came(message)
+    return _whole(dict(message.original))
+
+
+def _whole(fields: Json) -> Json:
+    fields["content"] = langchain.content_of(fields)
+    fields.pop(ENVELOPE, None)
+    return fields
 
 
 def _converted(message: Neutral) -> Json:

@@ -16,18 +16,15 @@ class Budget:
         self.messages = max_messages
         self.tokens = max_tokens
 
-    def cost(self, unit: Sequence[Neutral]) -> int:
-        return 0 if self.tokens is None else sum(map(tokens.of_message, unit))
-
     def spend(self, unit: Sequence[Neutral]) -> bool:
         """Take the whole unit out of the budget, or nothing if it does not fit."""
         if len(unit) > self.messages:
             return False
-        if self.tokens is not None:
-            cost = self.cost(unit)
-            if cost > self.tokens:
-                return False
-            self.tokens -= cost
+        if (left := self.tokens) is not None:
+            for message in unit:
+                if (left := left - tokens.of_message(message, left)) < 0:
+                    return False
+            self.tokens = left
         self.messages -= len(unit)
         return True
 
@@ -64,6 +61,8 @@ def choose(
                 if not has_question and words.starts_turn and budget.spend([words]):
                     taken.append(Unit([words], []))
                     has_question = True
+            if not has_question and unit.spoken[0].starts_turn:
+                return _shortened_turn(unit.spoken[0], taken, start)
             break
         taken.append(unit)
         has_question = has_question or unit.spoken[0].starts_turn

@@ -98,6 +98,9 @@ def _with_usable_id(call: Call, place: str, dialect: Dialect, ids: set[str]) -> 
 
 def as_appended(unit: Unit) -> list[Json]:
     """The items of the Agents SDK's session come as chat completions, like all adapters' rows."""
+    first, *others = unit.messages
+    if not others and first.taken_from is None and ENVELOPE not in (stored := first.stored):
+        return [stored]
     originals = [message.stored for message in unit.messages]
     if any("openai_agents" in field(each.get(ENVELOPE)) for each in originals):
         return _written(unit, openai_chat, set())

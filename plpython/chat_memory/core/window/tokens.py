@@ -1,42 +1,67 @@
 """An estimate of tokens that needs no vocabulary and leans high. See docs/context.md."""
 
-import re
+import sys
+from collections.abc import Iterable
+from string import ascii_uppercase, digits, punctuation
 
-from chat_memory.core.messages.neutral import Attachment, Call, Neutral, Part, Result
+from chat_memory.core.messages.neutral import Attachment, Call, Neutral, Part, Result, Text
 
 _EACH_MESSAGE = 4
 # An image, sound or file, inline or linked. Its encoded length says little of its cost.
 _EACH_ATTACHMENT = 1600
 # The id and the framing of a call or a result.
 _EACH_CALL = 12
-_PIECES = (
-    r" ?[A-Z][a-z]{1,3}| ?[a-z]{1,4}| ?[A-Z]{1,2}|[0-9]{1,2}| ?[!-/:-@\[-`{-~]{1,2}"
-    r"| {1,8}|\n{1,2}|[\s\S]"
-)
-# Keys, hashes and base64 fall into shorter pieces than words do.
-_RANDOM = r"[A-Za-z0-9+/]{24,}"
+# No text counts as fewer tokens than one for so many characters.
+_LONGEST_TOKEN = 8
+
+
+def _table(values: dict[bytes, int]) -> bytes:
+    """For `bytes.translate`. A byte that is not named becomes 0."""
+    return bytes(sum(n for group, n in values.items() if byte in group) for byte in range(256))
+
+
+_UPPER, _DIGITS = ascii_uppercase.encode(), digits.encode()
+# The weights were fitted to OpenAI's tokenizers. bench/tokens.py measures them.
+# A byte costs an eighth of a token for each bit. Letters that are rare in English cost the most.
+_COSTS = _table({
+    b"ck": 0b1, b"ahl": 0b111, b"imw": 0b1111, b"v": 0b1111111, b"jqz": 0b11111111,
+    _UPPER: 0b111, _DIGITS: 0b111, punctuation.encode(): 0b1111, b"\n": 0b1111111,
+    bytes(range(0x80, 0xC0)): 0b11111,  # each byte of a character after its first
+    bytes(range(0xC2, 0xCE)): 0b11111111,  # the first byte of an accented Latin letter
+    bytes(range(0xCE, 0xE0)): 0b11,  # that of a Greek, Cyrillic, Hebrew or Arabic one
+})  # fmt: skip
+# A run of bytes of one kind costs half a token more for each bit. No two kinds share a bit.
+_KINDS = _table({b" ": 0b1, _UPPER: 0b10, b"\n": 0b1100, _DIGITS: 0b11110000})
 
 
 def of_text(text: str) -> int:
-    """Short runs of one kind of character, plus a share for each byte beyond ASCII."""
-    pieces = re.subn(_PIECES, "", text)[1]
-    pieces += sum(map(len, re.findall(_RANDOM, text))) // 6
-    if text.isascii():
-        return pieces
-    extra_bytes = len(text.encode(errors="replace")) - len(text)
-    astral = len(text.encode("utf-16-le", errors="replace")) // 2 - len(text)
-    return pieces + (extra_bytes + 3) // 4 + astral
+    """Treats the text as one long number, so that no Python code runs for each byte."""
+    raw = text.encode(errors="replace")
+    kinds = int.from_bytes(raw.translate(_KINDS))
+    starts_of_runs = kinds ^ (kinds & kinds >> 8)
+    eighths = int.from_bytes(raw.translate(_COSTS)).bit_count() + 4 * starts_of_runs.bit_count()
+    return (max(eighths, len(raw)) + 7) // 8
 
 
-def _of_part(part: Part) -> int:
-    if isinstance(part, Attachment):
-        return _EACH_ATTACHMENT if part.text is None else of_text(part.text)
+def _of_part(part: Part, most: int) -> int:
+    if isinstance(part, Attachment) and part.text is None:
+        return _EACH_ATTACHMENT
     if isinstance(part, Call):
-        return _EACH_CALL + of_text(part.name) + of_text(part.arguments)
+        return _EACH_CALL + of_text(part.name) + _of_part(Text(part.arguments), most)
     if isinstance(part, Result):
-        return _EACH_CALL + sum(map(_of_part, part.parts))
-    return of_text(part.text)
+        return _EACH_CALL + _of_parts(part.parts, most)
+    text = part.text or ""
+    return of_text(text) if len(text) <= most * _LONGEST_TOKEN else most + 1
 
 
-def of_message(message: Neutral) -> int:
-    return _EACH_MESSAGE + sum(map(_of_part, message.parts))
+def _of_parts(parts: Iterable[Part], most: int) -> int:
+    count = 0
+    for part in parts:
+        if (count := count + _of_part(part, most)) > most:
+            break
+    return count
+
+
+def of_message(message: Neutral, most: int = sys.maxsize) -> int:
+    """Counting stops once it is past `most`."""
+    return _EACH_MESSAGE + _of_parts(message.parts, most)

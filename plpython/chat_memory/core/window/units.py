@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from chat_memory.core import limits
+from chat_memory.core import cancel, limits
 from chat_memory.core.messages.dialects import anthropic, gemini, openai_responses
 from chat_memory.core.messages.neutral import Call, Neutral, Opaque, Result
+
+_TOOL = (Call, Result)
 
 
 class Unit(NamedTuple):
@@ -38,7 +40,7 @@ def units(newest_first: Iterable[Neutral]) -> Iterator[Unit]:
     unused = 0
     for step in _steps(newest_first):
         first = step[0]
-        if len(first.parts) == 1 and not waiting and not (first.calls or first.results or step[1:]):
+        if not waiting and len(first.parts) == len(step) == 1 and type(first.parts[0]) not in _TOOL:
             unit = None if first.is_empty else Unit(step, [])
         elif first.role != "assistant" and first.results:
             if mixed:
@@ -53,7 +55,7 @@ def units(newest_first: Iterable[Neutral]) -> Iterator[Unit]:
             ):
                 yield Unit([mixed.changed(mixed.content)], [])
             mixed = None
-        unused += len(step) - len(unit.messages if unit else ())
+        unused += len(step) - (len(unit.spoken) + len(unit.answers) if unit else 0)
         if unit:
             yield unit
         elif unused > limits.UNUSED_MESSAGES:
@@ -112,6 +114,7 @@ def _exchange(step: list[Neutral], waiting: list[_Waiting], mixed: Neutral | Non
     for message in step:
         found = []
         for call in message.calls:
+            cancel.watch.check()
             if match := _match(call, waiting):
                 waiting[:] = [each for each in waiting if each is not match]
                 found.append((call, match))

@@ -5,7 +5,6 @@ value/<n>               a larger value, which later checkpoints refer to while i
 write/<task>/<place>    a pending write
 """
 
-import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -64,7 +63,7 @@ def find(bucket: Bucket, rest: str, *values: object) -> list[Row]:
 def opened(bucket: Bucket, rows: list[StoredRow]) -> list[Row]:
     """Those that the caller may see."""
     visible = bucket.open(CHECKPOINTS, tenancy.allowed(bucket, rows))
-    return [{**row, "state": json.loads(row["state"])} for row in visible]
+    return [{**row, "state": jsontext.load(row["state"])} for row in visible]
 
 
 def one(bucket: Bucket, at: Address, name: str) -> Json | None:
@@ -143,7 +142,7 @@ def drop_checkpoints(
             for row in db.stream(query, chat_id, namespace)
         )
         channels = (
-            each for (head,) in heads for each in json.loads(head["state"])["channels"].values()
+            each for (head,) in heads for each in jsontext.load(head["state"])["channels"].values()
         )
         return {" ".join(each["at"]) for each in channels if "at" in each}
 

@@ -1,9 +1,9 @@
 """Reading the window of a chat: its opening, its summary and the newest messages that fit."""
 
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import closing
 
-from chat_memory.core import limits
+from chat_memory.core import jsontext, limits
 from chat_memory.core.buckets.tables import PlainRow
 from chat_memory.core.errors import TOO_LARGE, Failure
 from chat_memory.core.messages import intake
@@ -18,6 +18,8 @@ from chat_memory.store.messages.selection import Position, Selection
 
 _FIRST_PAGE = 64
 _LARGEST_PAGE = 1024
+# Even the most messages of this length make a result that is within the limit.
+_SHORT = 2048
 
 
 def window(bucket: Bucket, chat_id: str, user_id: str | None, budget: choice.Budget) -> list[Unit]:
@@ -33,16 +35,22 @@ def window(bucket: Bucket, chat_id: str, user_id: str | None, budget: choice.Bud
         )
         chat = chat.after(Position(summary["through_at"], summary["through_id"]))
     budget.require(head, "the opening system messages and the summary")
-    by_tokens = budget.tokens is not None
+    history = _newest_first(bucket, chat, min(limit, _FIRST_PAGE), budget.tokens is not None)
+    chosen = choice.choose(history, budget, lambda: _newest_question(bucket, chat))
+    return [*(Unit([each], []) for each in head), *chosen]
 
-    def newest_question() -> Neutral | None:
-        users = _newest_first(bucket, chat.also("role = 'user'"), 1, by_tokens)
-        return next(
-            (each for each in islice(users, limits.BUCKET_MESSAGES) if each.starts_turn), None
-        )
 
-    history = _newest_first(bucket, chat, min(limit, _FIRST_PAGE), by_tokens)
-    return [*(Unit([each], []) for each in head), *choice.choose(history, budget, newest_question)]
+def _newest_question(bucket: Bucket, chat: Selection) -> Neutral | None:
+    """No index leads to it, so it is sought only as far back as a window can reach."""
+    newest = chat.newest(bucket.table(), limits.BUCKET_MESSAGES)
+    users = f"""SELECT created_at, id FROM (SELECT created_at, id, role {newest}) AS newest
+                WHERE role = 'user' ORDER BY created_at DESC, id DESC"""
+    with closing(db.stored_batches(1, users, *chat.values)) as batches:
+        for (place,) in batches:
+            for row in reader.read(bucket, chat.at(Position.of(place)), 1):
+                if (message := intake.of_row(row)).starts_turn:
+                    return message
+    return None
 
 
 def _opening(bucket: Bucket, chat: Selection, most: int) -> list[PlainRow]:
@@ -67,9 +75,11 @@ def _newest_first(bucket: Bucket, chat: Selection, page: int, by_tokens: bool) -
                 raise
             page = 1  # the messages are huge, and the window may need only a few
             continue
-        yield from map(intake.of_row, rows)
+        for row in rows:
+            yield intake.of_row(row)
+            if row["data"] or len(row["message"]) > _SHORT:
+                size += jsontext.escaped_size(row["message"]) + len(row["data"] or "")
+                limits.check_result(size)
         if len(rows) < page:
             return
-        size += sum(len(row["message"]) + len(row["data"] or "") for row in rows)
-        limits.check_result(size)
         older, page = chat.before(Position.of(rows[-1])), min(page * 2, _LARGEST_PAGE)

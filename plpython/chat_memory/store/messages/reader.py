@@ -49,6 +49,13 @@ def read(bucket: Bucket, selection: Selection, limit: int, oldest: bool = False)
     return bucket.open(MESSAGES, rows)
 
 
+def oldest_small(bucket: Bucket, selection: Selection, limit: int) -> list[PlainRow]:
+    """The oldest matches, less those that are large."""
+    query = _select(selection.oldest(bucket.table(), limit), 2 * _SCAN_ROW_BYTES)
+    rows = db.stored_rows(query, *selection.values)
+    return bucket.open(MESSAGES, [row for row in rows if row["message"] is not None])
+
+
 def scan(
     bucket: Bucket, selection: Selection, timed: bool = False, in_order: bool = False
 ) -> Generator[list[PlainRow], None, None]:
@@ -74,12 +81,16 @@ def scan(
                     yield bucket.open(MESSAGES, db.stored_rows(one, row["id"], row["chat_id"]))
 
 
-def position(bucket: Bucket, selection: Selection, row_id: int, argument: str) -> Position:
+def find(bucket: Bucket, selection: Selection, row_id: int) -> Position | None:
     one = selection.among([row_id])
     created_at = db.value(f"SELECT created_at FROM {bucket.table()} WHERE {one.where}", *one.values)
-    if created_at is None:
+    return None if created_at is None else Position(created_at, row_id)
+
+
+def position(bucket: Bucket, selection: Selection, row_id: int, argument: str) -> Position:
+    if (found := find(bucket, selection, row_id)) is None:
         raise no_such_message(argument, row_id)
-    return Position(created_at, row_id)
+    return found
 
 
 def no_such_message(argument: str, row_id: int) -> Failure:

@@ -52,7 +52,8 @@ class Selection(NamedTuple):
         return self._compared(">", position)
 
     def _compared(self, operator: str, position: Position) -> "Selection":
-        condition = f"(created_at, id) {operator} ({{}}::timestamptz, {{}}::int8)"
+        time = "{}::timestamptz" if operator == "=" else planner.unforeseen("{}::timestamptz")
+        condition = f"(created_at, id) {operator} ({time}, {{}}::int8)"
         return self.also(condition, position.created_at, position.id)
 
     def newest(self, table: str, count: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from chat_memory.core import cancel
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
 from chat_memory.core.messages.dialects import (
     anthropic,
@@ -64,6 +65,7 @@ def _content(content: object) -> tuple[list[Part], set[str | None]]:
     parts: list[Part] = []
     dialects: set[str | None] = set()
     for given in content:
+        cancel.watch.check()
         found = (
             (name, part) for name, read in _PART_READERS if (part := read(field(given))) is not None
         )
@@ -135,7 +137,7 @@ def messages_in(value: object) -> list[object]:
         return list(value["output"])
     for name, inner in (("choices", "message"), ("candidates", "content")):
         if name in value:
-            if len(answers := objects(value[name])) != 1:
+            if len(answers := list(objects(value[name]))) != 1:
                 raise Failure(
                     BAD_ARGUMENT,
                     f"the response has {len(answers)} {name}",

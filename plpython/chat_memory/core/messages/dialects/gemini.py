@@ -1,7 +1,7 @@
 """Gemini's contents. REST and JavaScript write their keys in camelCase, Python in snake_case."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from chat_memory.core.messages.dialects.anthropic import OPENER
 from chat_memory.core.messages.neutral import (
@@ -60,7 +60,7 @@ def read_part(given: Json) -> Part:
     return Opaque(label, string(part.get(label)))
 
 
-def _given_parts(message: Json) -> list[Json]:
+def _given_parts(message: Json) -> Iterator[Json]:
     """Google's earlier SDK takes a string for a part."""
     return objects([{"text": each} if isinstance(each, str) else each for each in message["parts"]])
 

@@ -94,7 +94,7 @@ def read(fields: Json, content: list[Part]) -> Neutral:
         shown += [Text(part.text) for part in content if isinstance(part, Opaque)]
         call_id, failed = string(fields.get("tool_call_id")), fields.get("status") == "error"
         parts = [Result(call_id, shown, string(fields.get("name")), failed)]
-    elif calls := objects(fields.get("tool_calls")) + objects(fields.get("invalid_tool_calls")):
+    elif calls := [*objects(fields.get("tool_calls")), *objects(fields.get("invalid_tool_calls"))]:
         words = [] if only_names_calls(fields) else content
         parts = [*(part for part in words if not isinstance(part, Call)), *map(_call, calls)]
     return Neutral(role, parts, fields, NAME)

@@ -83,7 +83,7 @@ def takes_id(call_id: str) -> bool:
 def as_it_came(message: Neutral) -> Json:
     given = message.original
     sent = without_nulls(given, ENVELOPE, "annotations", "parsed")
-    if calls := objects(sent.get("tool_calls")):
+    if calls := list(objects(sent.get("tool_calls"))):
         sent["tool_calls"] = list(map(_as_asked, calls))
     else:
         sent.pop("tool_calls", None)
@@ -103,7 +103,7 @@ def _as_asked(call: Json) -> Json:
 
 
 def with_call_ids(sent: Json, ids: Iterator[str]) -> Json:
-    calls = objects(sent.get("tool_calls"))
+    calls = list(objects(sent.get("tool_calls")))
     if function := field(sent.get("function_call")):
         calls.append({"type": "function", "function": function})
     rest = {key: item for key, item in sent.items() if key != "function_call"}
