@@ -38,6 +38,7 @@ PARTS = {
     "listing": listing.listing,
     "scale": scale.scale,
     "load": load.load,
+    "crowd": load.crowd,
 }
 
 

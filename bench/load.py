@@ -1,5 +1,6 @@
-"""64 clients under pgbench: four reads of ten messages to each write."""
+"""64 clients under pgbench."""
 
+import json
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -36,6 +37,7 @@ def _pgbench(stage: Stage, read: str, write: str, seconds: int) -> tuple[float, 
 
 
 def load(stage: Stage) -> Iterator[Result]:
+    """Four reads of ten messages to each write."""
     stage.pair("load", chats=_CHATS, length=10)
     values = f"{_CHAT}, 'user' || :n, :text"
     ours = (
@@ -54,5 +56,35 @@ def load(stage: Stage) -> Iterator[Result]:
         f"{after:,.0f} on plaintext before and after. No error; all {writes:,} acknowledged writes "
         f"are stored once and decrypt. A backend's private memory, in MiB over the run: "
         + ", ".join(f"{each:.1f}" for each in memory)
+    )
+    yield from ()
+
+
+def crowd(stage: Stage) -> Iterator[Result]:
+    """Whole requests of a chat application, in a bucket that stores its users' keys."""
+    stage.run("SELECT memory_create_bucket('crowd'), memory_store_user_keys('crowd')")
+    user = "'user' || :n"
+    step = json.dumps(
+        {"parent_id": None, "fields": {}, "metadata": {}, "versions": {}, "values": {}}
+    )
+    read = f"""BEGIN; SELECT memory_act_as({user});
+        SELECT * FROM memory_list_chats('crowd', {user});
+        SELECT memory_prompt('crowd', {_CHAT}, max_tokens => 4000, recall_tokens => 500);
+        SELECT memory_get_checkpoints('crowd', {_CHAT}); COMMIT"""
+    write = f"""BEGIN; SELECT memory_act_as({user});
+        SELECT * FROM memory_set_chat('crowd', {_CHAT}, {user}, 'A title', '{{"pinned": true}}');
+        SELECT * FROM memory_insert('crowd', {_CHAT}, {user}, :text);
+        SELECT memory_put_checkpoint(
+            'crowd', {_CHAT}, '', gen_random_uuid()::text, '{step}', {user}); COMMIT"""
+    rate, writes, memory = _pgbench(stage, read, write, stage.scaled(60))
+    found = stage.run("SELECT kind, total, failed FROM memory_verify('crowd')")
+    totals = {kind: total for kind, total, _ in found}
+    if any(failed for *_, failed in found) or {totals["messages"], totals["checkpoints"]} != {
+        writes
+    }:
+        raise RuntimeError(f"{writes} writes, but the bucket has {found}")
+    print(
+        f"Crowd: {rate:,.0f} requests a second from {_CLIENTS} clients. No error; all {writes:,} "
+        f"messages and checkpoints are stored once and decrypt. MiB a backend: {memory[-1]:.1f}"
     )
     yield from ()

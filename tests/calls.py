@@ -103,3 +103,13 @@ def furnish(db, has_pgvector):
         db("SELECT memory_set_summary('b', 'c', 'private', %s)", kind)
     if has_pgvector:
         db("SELECT memory_remember('b', 'u', 'private', '{1}')")
+
+
+def use_every_table(db):
+    """After `furnish`: user keys, a tombstone, a named chat and a checkpoint."""
+    db("SELECT memory_store_user_keys('b')")
+    db("CALL memory_reencrypt('b')")
+    db.say("gone", chat="gone", user="gone")
+    db("SELECT memory_forget_user('b', 'gone', true)")
+    db("""SELECT memory_set_chat('b', 'c', 'u', metadata => '{"pinned": true}')""")
+    db("SELECT memory_put_checkpoint('b', 'c', '', '0', %s, 'u')", STEP)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from calls import STEP, every_call, furnish
+from calls import STEP, every_call, furnish, use_every_table
 from database import Database, call, result, said
 from user_keys import EXPORT, FORGET, IMPORT, REENCRYPT, RETIRE, STORE, key_holders, verified
 
@@ -38,6 +38,17 @@ def test_every_function_works_on_a_distributed_bucket(citus, has_pgvector):
     for name, _, statement in every_call(has_pgvector):
         with citus.connection.transaction(force_rollback=True):
             assert citus(statement) != [(0,)], name
+
+
+def test_a_window_and_an_export_read_a_long_distributed_chat(citus):
+    use_every_table(citus)
+    app, texts = citus.role(b="write"), [str(number) for number in range(400)]
+    app.append([said("user", "q"), *(said("assistant", text) for text in texts)], chat="long")
+    for _ in range(8):  # the server keeps a plan from the sixth call on
+        window = app.value("SELECT memory_context('b', 'long', max_messages => 2)")
+        assert window == [said("user", "q"), said("assistant", "399")]
+    export = app.value("SELECT memory_export_part('b', 'u')")
+    assert [len(export[kind]) for kind in ("messages", "chats", "checkpoints")] == [402, 1, 1]
 
 
 def test_an_application_writes_reads_and_rotates_across_shards(citus, has_pgvector):
@@ -94,3 +105,11 @@ def test_a_call_on_one_chat_touches_one_shard(citus, statement):
     citus.notices.clear()
     citus(f"SELECT memory_{statement}")
     assert len(set(re.findall(r"conversation_b_\d+", str(citus.notices)))) == 1
+
+
+def test_a_view_cannot_read_a_distributed_bucket(citus):
+    citus("SELECT memory_create_view('b', 'n8n', 'n8n')")
+    of_the_first_release = "chat_memory.view_message('b', 'n8n', chat_id, created_at, id)"
+    citus(f"CREATE VIEW older AS SELECT {of_the_first_release} AS message FROM conversation_b")
+    for view in ("n8n", "older"):
+        citus.fails("42P01", f"SELECT message FROM {view}")

@@ -7,11 +7,13 @@ from contextlib import suppress
 
 import psycopg
 import pytest
+from langgraph.graph import START, MessagesState, StateGraph
 from psycopg.conninfo import make_conninfo
 from psycopg_pool import ConnectionPool
 
 from database import unique, wait_for
 from pg_chat_memory import ChatMemory, KeyUnavailable, NotAllowed, NotSetUp
+from pg_chat_memory.adapters.langgraph import ChatMemorySaver
 from scripts.server import as_account, hand_over
 
 
@@ -81,3 +83,22 @@ def test_a_bound_client_acts_as_its_user_and_the_next_client_does_not(db, pooler
             assert len(next_client.fetch("b", all_chats=True)) == number
             with pytest.raises(NotAllowed):
                 next_client.as_user("bob").fetch("b", "c")
+
+
+def test_chats_checkpoints_and_stored_keys_work_for_users_who_share_a_backend(db, pooler):
+    db("SELECT memory_store_user_keys('b')")
+    builder = StateGraph(MessagesState).add_node("model", lambda _: {"messages": [("ai", "Yes")]})
+    builder.add_edge(START, "model")
+    with ConnectionPool(pooler, min_size=2) as pool:
+        memory = ChatMemory(pool)
+        for turn in range(1, 8):
+            for name in ("ann", "bob"):
+                user = memory.as_user(name)
+                graph = builder.compile(checkpointer=ChatMemorySaver(user, "b"))
+                config = {"configurable": {"thread_id": f"{name}'s", "user_id": name}}
+                assert len(graph.invoke({"messages": name}, config)["messages"]) == 2 * turn
+                user.set_chat("b", f"{name}'s", title=name)
+                assert [each.title for each in user.list_chats("b")] == [name]
+        memory.forget_user("b", "ann", confirm=True)
+        assert {hit.user_id for hit in memory.search("b", "ann bob", all_chats=True)} == {"bob"}
+    assert db.column("SELECT DISTINCT user_id FROM cm_checkpoints_b") == ["bob"]

@@ -1,13 +1,20 @@
 import shutil
 
-from calls import every_call, furnish
+import pytest
+
+from calls import every_call, furnish, use_every_table
 from database import Database, wait_for
 from scripts.server import hand_over
 
 
-def test_a_standby_reads_through_a_rotation_and_a_promotion(alone, clusters, has_pgvector):
+@pytest.mark.parametrize("every_table", [False, True])
+def test_a_standby_reads_through_a_rotation_and_a_promotion(
+    alone, clusters, has_pgvector, every_table
+):
     primary, replica = alone, clusters(start=False)
     furnish(primary, has_pgvector)
+    if every_table:
+        use_every_table(primary)
     primary("SELECT memory_create_view('b', 'views.n8n', 'n8n')")
     primary.server.run("pg_basebackup", "-D", replica.data, "-R", "--checkpoint=fast", "--no-sync")
     replica.start()

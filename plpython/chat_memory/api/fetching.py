@@ -6,5 +6,5 @@ from chat_memory.core.buckets.tables import MemoryRow, memory_rows
 from chat_memory.store.messages import fetching
 
 
-def fetch(before_id: int | None, **query: Unpack[fetching.Query]) -> list[MemoryRow]:
-    return memory_rows(fetching.read(query, before_id))
+def fetch(before_id: int | None, **filters: Unpack[fetching.Filters]) -> list[MemoryRow]:
+    return memory_rows(fetching.read(filters, before_id))

@@ -77,7 +77,7 @@ def text(
     include_time: bool | None,
     include_role: bool | None,
     include_message: bool | None,
-    **query: Unpack[fetching.Query],
+    **filters: Unpack[fetching.Filters],
 ) -> str:
     include = transcript.Include(
         id=bool(include_id),
@@ -89,7 +89,7 @@ def text(
     )
     if not any(include):
         raise Failure(BAD_ARGUMENT, "at least one include_ option must be true")
-    return transcript.render(fetching.read(query), include)
+    return transcript.render(fetching.read(filters), include)
 
 
 def pop(bucket: str | None, chat_id: str | None) -> list[MemoryRow]:

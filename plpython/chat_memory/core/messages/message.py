@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from chat_memory.core import jsontext, limits
-from chat_memory.core.messages.neutral import Json, role_name
+from chat_memory.core.messages.neutral import Json
+from chat_memory.core.messages.roles import role_name
 
 
 class Message(NamedTuple):

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from chat_memory.core import cancel, jsontext
-from chat_memory.core.errors import BAD_ROLE, Failure
+from chat_memory.core.errors import Failure
 
 Json = dict[str, Any]
 
-ROLES = ("user", "assistant", "system", "tool")
-_OTHER_NAMES = {"developer": "system", "model": "assistant", "function": "tool"}
 # Under this key an adapter keeps its framework's own message. A model never gets it.
 ENVELOPE = "chat_memory"
 _URL_SAFE = str.maketrans("-_", "+/")
@@ -169,15 +167,6 @@ class Neutral(NamedTuple):
         return self._replace(
             parts=parts, dialect=None, taken_from=self.dialect or self.taken_from or ""
         )
-
-
-def role_name(value: object) -> str:
-    name = value.strip().lower() if isinstance(value, str) else ""
-    role = _OTHER_NAMES.get(name, name)
-    if role not in ROLES:
-        # Not quoted: with swapped arguments, this is the message.
-        raise Failure(BAD_ROLE, "unsupported role", f"Roles are {', '.join(ROLES)}.")
-    return role
 
 
 def visible(parts: Iterable[Part]) -> list[Text | Attachment]:

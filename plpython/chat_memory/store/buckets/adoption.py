@@ -6,7 +6,7 @@ from chat_memory.core.buckets.tables import FORMAT, KEYS, MESSAGES, TABLES, TOMB
 from chat_memory.core.errors import BAD_ARGUMENT, BAD_KEY, BAD_ROLE, Failure
 from chat_memory.core.keys.payload import ANY_STORED_KEY
 from chat_memory.core.mapped.layout import shown
-from chat_memory.core.messages.neutral import ROLES
+from chat_memory.core.messages.roles import ROLES
 from chat_memory.core.quoting import literal, quote
 from chat_memory.store import db
 from chat_memory.store.buckets import formats, privileges, schema

@@ -8,7 +8,7 @@ from chat_memory.store.buckets.opening import open_bucket
 from chat_memory.store.messages import reader, selection
 
 
-class Query(TypedDict):
+class Filters(TypedDict):
     bucket: str | None
     chat_id: str | None
     user_id: str | None
@@ -19,14 +19,15 @@ class Query(TypedDict):
     oldest: bool | None
 
 
-def read(query: Query, before_id: int | None = None) -> list[PlainRow]:
-    chat_id, user_id, all_chats = query["chat_id"], query["user_id"], query["all_chats"]
+def read(filters: Filters, before_id: int | None = None) -> list[PlainRow]:
+    chat_id, user_id, all_chats = filters["chat_id"], filters["user_id"], filters["all_chats"]
     opened = open_bucket(
-        query["bucket"], "read", chat_id=chat_id, user_id=user_id, all_chats=all_chats
+        filters["bucket"], "read", chat_id=chat_id, user_id=user_id, all_chats=all_chats
     )
-    limit, oldest = arguments.count(query["max_messages"], "max_messages"), bool(query["oldest"])
-    wanted = selection.filtered(chat_id, user_id, query["role"], all_chats)
-    wanted = wanted.aged(">=", arguments.hours(query["max_age_hours"] or 0, "max_age_hours"))
+    limit = arguments.count(filters["max_messages"], "max_messages")
+    oldest = bool(filters["oldest"])
+    wanted = selection.filtered(chat_id, user_id, filters["role"], all_chats)
+    wanted = wanted.aged(">=", arguments.hours(filters["max_age_hours"] or 0, "max_age_hours"))
     if before_id is not None:
         among = selection.filtered(chat_id, None, None, all_chats=True)
         wanted = wanted.before(reader.position(opened, among, before_id, "before_id"))

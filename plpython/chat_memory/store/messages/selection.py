@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from chat_memory.core import arguments, planner
 from chat_memory.core.buckets.tables import Row
 from chat_memory.core.errors import BAD_ARGUMENT, Failure
-from chat_memory.core.messages.neutral import role_name
+from chat_memory.core.messages.roles import role_name
 
 
 class Position(NamedTuple):

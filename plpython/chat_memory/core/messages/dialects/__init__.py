@@ -21,9 +21,9 @@ from chat_memory.core.messages.neutral import (
     Text,
     field,
     objects,
-    role_name,
     unknown,
 )
+from chat_memory.core.messages.roles import role_name
 
 
 class Dialect(Protocol):

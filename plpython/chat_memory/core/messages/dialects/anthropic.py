@@ -15,11 +15,11 @@ from chat_memory.core.messages.neutral import (
     attachment,
     flattened,
     objects,
-    role_name,
     string,
     visible,
     without_nulls,
 )
+from chat_memory.core.messages.roles import role_name
 
 NAME = "anthropic"
 _IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")

@@ -17,11 +17,11 @@ from chat_memory.core.messages.neutral import (
     field,
     flattened,
     objects,
-    role_name,
     string,
     visible,
     without_nulls,
 )
+from chat_memory.core.messages.roles import role_name
 
 NAME = "gemini"
 # Newer models refuse a call without their signature. This is the documented stand-in for one.

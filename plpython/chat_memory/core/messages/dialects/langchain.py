@@ -17,10 +17,10 @@ from chat_memory.core.messages.neutral import (
     field,
     flattened,
     objects,
-    role_name,
     string,
     visible,
 )
+from chat_memory.core.messages.roles import role_name
 
 NAME = "langchain"
 _TYPES = {"user": "human", "assistant": "ai", "system": "system", "tool": "tool"}

@@ -16,11 +16,11 @@ from chat_memory.core.messages.neutral import (
     field,
     flattened,
     objects,
-    role_name,
     string,
     visible,
     without_nulls,
 )
+from chat_memory.core.messages.roles import role_name
 
 NAME = "openai-chat"
 _READ = ("role", "content", "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
@@ -82,6 +82,8 @@ def takes_id(call_id: str) -> bool:
 
 def as_it_came(message: Neutral) -> Json:
     given = message.original
+    if len(given) == 2 and isinstance(given.get("content"), str) and "role" in given:
+        return given
     sent = without_nulls(given, ENVELOPE, "annotations", "parsed")
     if calls := list(objects(sent.get("tool_calls"))):
         sent["tool_calls"] = list(map(_as_asked, calls))

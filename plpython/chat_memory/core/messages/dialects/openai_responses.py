@@ -16,11 +16,11 @@ from chat_memory.core.messages.neutral import (
     field,
     flattened,
     objects,
-    role_name,
     string,
     visible,
     without_nulls,
 )
+from chat_memory.core.messages.roles import role_name
 
 NAME = "openai-responses"
 # The calls that the application answers. The provider runs the other kinds itself.

@@ -15,10 +15,10 @@ from chat_memory.core.messages.neutral import (
     attachment,
     field,
     objects,
-    role_name,
     string,
     visible,
 )
+from chat_memory.core.messages.roles import role_name
 
 
 def read_part(part: Json) -> Part | None:
