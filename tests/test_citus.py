@@ -111,5 +111,5 @@ def test_a_view_cannot_read_a_distributed_bucket(citus):
     citus("SELECT memory_create_view('b', 'n8n', 'n8n')")
     of_the_first_release = "chat_memory.view_message('b', 'n8n', chat_id, created_at, id)"
     citus(f"CREATE VIEW older AS SELECT {of_the_first_release} AS message FROM conversation_b")
-    for view in ("n8n", "older"):
-        citus.fails("42P01", f"SELECT message FROM {view}")
+    citus.fails("42501", "SELECT message FROM n8n")
+    citus.fails("42P01", "SELECT message FROM older")
