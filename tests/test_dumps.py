@@ -1,9 +1,14 @@
 import json
 import shutil
+from datetime import date
 
 import pytest
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import Command, interrupt
 
 from database import DATA, SECRET, Database, call, result, said
+from pg_chat_memory import ChatMemory
+from pg_chat_memory.adapters.langgraph import ChatMemorySaver
 from scripts.server import hand_over
 
 pytestmark = pytest.mark.slow
@@ -58,17 +63,54 @@ def test_a_restore_into_a_new_cluster_equals_its_source(alone, clusters, has_pgv
     restored.close()
 
 
-@pytest.mark.parametrize(
-    "release", sorted((DATA / "releases").iterdir()), ids=lambda path: path.name
-)
-def test_what_a_release_stored_opens_whole(blank, pgvector, release):
-    restore = ("psql", "-X", "-v", "ON_ERROR_STOP=1", blank.name)
-    blank.server.run(*restore, stdin=(release / "dump.sql").read_text())
+def restore(blank, release):
+    psql = ("psql", "-X", "-v", "ON_ERROR_STOP=1", blank.name)
+    blank.server.run(*psql, stdin=(release / "dump.sql").read_text())
     shutil.copy(release / "test.keys", blank.key_file)
     hand_over(blank.key_file).chmod(0o600)
     blank("SELECT memory_set_key_file(%s)", str(blank.key_file))
     blank("SET TimeZone = 'UTC'")
+
+
+@pytest.mark.parametrize(
+    "release", sorted((DATA / "releases").iterdir()), ids=lambda path: path.name
+)
+def test_what_a_release_stored_opens_whole(blank, pgvector, release):
+    restore(blank, release)
     for query, wanted in json.loads((release / "expected.json").read_text()).items():
         assert blank.value(query) == wanted, query
     blank("SET ROLE pg_monitor")
     assert blank.texts()
+
+
+class Noted(MessagesState):
+    notes: dict
+
+
+def approving(saver):
+    """The graph whose thread is in the dump of 0.2.0."""
+    builder = StateGraph(Noted)
+    builder.add_node("ask", lambda _: {"messages": [("ai", interrupt("Shall I?"))]})
+    return builder.add_edge(START, "ask").compile(checkpointer=saver)
+
+
+def test_a_graph_that_a_release_interrupted_goes_on(blank, pgvector):
+    restore(blank, DATA / "releases" / "0.2.0")
+    graph = approving(ChatMemorySaver(ChatMemory(blank.connection), "vault"))
+    thread = {"configurable": {"thread_id": "thread", "user_id": "ann"}}
+    assert [each.value for each in graph.get_state(thread).interrupts] == ["Shall I?"]
+    state = graph.invoke(Command(resume="Done."), thread)
+    assert [each.content for each in state["messages"]] == ["Book it", "Booked.", "Pay", "Done."]
+    assert state["notes"] == {"long": "note " * 100, "bytes": b"\0\xff", "day": date(2026, 1, 2)}
+
+
+def test_the_user_keys_that_a_release_exported_can_be_imported(blank, pgvector):
+    release = DATA / "releases" / "0.2.0"
+    restore(blank, release)
+    read = "SELECT memory_context('vault', 'anns')"
+    before = blank.value(read)
+    blank("UPDATE cm_keys_vault SET key = replace(key, ':k2:', ':k0:')")
+    blank.fails("CM003", read)
+    keys = (release / "vault.user-keys").read_text()
+    blank("SELECT memory_import_user_keys('vault', %s)", keys)
+    assert blank.value(read) == before
