@@ -62,7 +62,8 @@ def recall(stage: Stage) -> Iterator[Result]:
         stage.run(remember, users, fact, users)
     stage.run(
         """CREATE TABLE plain_facts AS
-           SELECT id, user_id, %s::text AS fact, created_at, embedding FROM cm_facts_facts""",
+           SELECT id, user_id, %s::text AS fact, created_at, embedding::vector(384)
+           FROM cm_facts_facts""",
         fact,
     )
     stage.run("CREATE INDEX ON plain_facts (user_id, id)")
