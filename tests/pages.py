@@ -21,7 +21,7 @@ import re
 import subprocess
 import sys
 import warnings
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -134,6 +134,9 @@ class Page:
             Path(folder, note.removeprefix("file: ")).write_text(code)
         elif note == "run beside the files":
             self.output = self._beside_the_files(code, folder)
+        elif language == "python":
+            with chdir(folder):
+                self.output = self.python(code)
         else:
             self.output = getattr(self, language)(code)
 
