@@ -42,6 +42,14 @@ def test_a_turn_that_is_too_long_keeps_its_question_and_newest_exchanges(db):
     assert "max_tokens" in db.fails("54000", "SELECT memory_context('b', 'c', max_tokens => 9)")
 
 
+@pytest.mark.parametrize("since", [99, 100, 9_999, 10_000])
+def test_the_question_is_kept_until_10_000_messages_have_followed_it(db, since):
+    question, step = said("user", "q"), said("assistant", "a")
+    db.append([question])
+    db.append([step] * since)
+    assert context(db, ", max_messages => 2") == [question if since < 10_000 else step, step]
+
+
 def test_user_id_limits_the_messages_and_hides_anothers_summary(db):
     db.say("mine")
     db("SELECT memory_set_summary('b', 'c', 'private')")

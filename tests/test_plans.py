@@ -14,6 +14,12 @@ CALLS = [
     "memory_prompt('b', $1, max_tokens => 4000)",
     "memory_insert('b', $1, 'u', 'hi')",
     """memory_append('b', $1, 'u', '[{"role": "user", "content": "x"}, {"role": "user"}]'::text)""",
+    "memory_list_chats('b', 'u')",
+    "memory_set_chat('b', $1, 'u', 'title')",
+    "memory_prompt('b', $1, max_tokens => 4000, recall_tokens => 500, user_id => 'nobody')",
+    """memory_put_checkpoint('b', $1, '', clock_timestamp()::text,
+        '{"parent_id": null, "fields": {}, "metadata": {}, "versions": {}, "values": {}}', 'u')""",
+    "memory_get_checkpoints('b', $1)",
     "(SELECT message FROM v WHERE session_id = (SELECT $1) ORDER BY id LIMIT 20) AS rows",
 ]
 
@@ -22,9 +28,10 @@ CALLS = [
 def test_no_busy_call_is_planned_anew(db, lengths):
     for chat, length in enumerate(lengths):
         db.append([said("user", "x")] * length, chat=str(chat))
+    db.append([said("user", "x")] + [said("assistant", "x")] * 150, chat="long run")
     db("SELECT memory_create_view('b', 'v', 'n8n'); ANALYZE")
     planned = {}
-    for chat in ("0", "1", "new"):
+    for chat in ("0", "1", "long run", "new"):
         for call in CALLS:
             app = db.connect()
             app(f"""CREATE OR REPLACE FUNCTION run(text) RETURNS void LANGUAGE plpgsql

@@ -25,13 +25,21 @@ return GD["chat_memory @version@"](
     idempotency_key=idempotency_key)
 $$;
 
+-- A wrapper that writes is never inlined, and before PostgreSQL 18 one in SQL is planned for each call.
 CREATE OR REPLACE FUNCTION @extschema@.memory_append(
     bucket text, chat_id text, user_id text, messages anycompatible, idempotency_key text = NULL
-) RETURNS SETOF @extschema@.memory_row LANGUAGE sql
+) RETURNS SETOF @extschema@.memory_row LANGUAGE plpgsql
 AS $$
-    SELECT * FROM pg_catalog.unnest(chat_memory.append(
+DECLARE
+    stored @extschema@.memory_row;
+BEGIN
+    FOREACH stored IN ARRAY chat_memory.append(
         bucket => bucket, chat_id => chat_id, user_id => user_id, messages => messages::pg_catalog.text,
-        idempotency_key => idempotency_key))
+        idempotency_key => idempotency_key)
+    LOOP
+        RETURN NEXT stored;
+    END LOOP;
+END
 $$;
 COMMENT ON FUNCTION @extschema@.memory_append IS
     'Stores a JSON list of messages in any dialect, all or none. Takes json, jsonb or text.';

@@ -1,7 +1,6 @@
 """Reading the window of a chat: its opening, its summary and the newest messages that fit."""
 
 from collections.abc import Iterator
-from contextlib import closing
 
 from chat_memory.core import jsontext, limits
 from chat_memory.core.buckets.tables import PlainRow
@@ -18,6 +17,8 @@ from chat_memory.store.messages.selection import Position, Selection
 
 _FIRST_PAGE = 64
 _LARGEST_PAGE = 1024
+# A much longer page would seem costly, so the server would plan it anew for each short chat.
+_ROLES_PAGE = 100
 # Even the most messages of this length make a result that is within the limit.
 _SHORT = 2048
 
@@ -42,14 +43,17 @@ def window(bucket: Bucket, chat_id: str, user_id: str | None, budget: choice.Bud
 
 def _newest_question(bucket: Bucket, chat: Selection) -> Neutral | None:
     """No index leads to it, so it is sought only as far back as a window can reach."""
-    newest = chat.newest(bucket.table(), limits.BUCKET_MESSAGES)
-    users = f"""SELECT created_at, id FROM (SELECT created_at, id, role {newest}) AS newest
-                WHERE role = 'user' ORDER BY created_at DESC, id DESC"""
-    with closing(db.stored_batches(1, users, *chat.values)) as batches:
-        for (place,) in batches:
+    older = chat
+    for _ in range(limits.BUCKET_MESSAGES // _ROLES_PAGE):
+        page = older.newest(bucket.table(), _ROLES_PAGE)
+        places = db.query(f"SELECT created_at, id, role {page}", *older.values)
+        for place in (each for each in places if each["role"] == "user"):
             for row in reader.read(bucket, chat.at(Position.of(place)), 1):
                 if (message := intake.of_row(row)).starts_turn:
                     return message
+        if len(places) < _ROLES_PAGE:
+            break
+        older = chat.before(Position.of(places[-1]))
     return None
 
 
