@@ -31,7 +31,7 @@ CREATE OR REPLACE FUNCTION @extschema@.memory_append(
 ) RETURNS SETOF @extschema@.memory_row LANGUAGE plpgsql
 AS $$
 DECLARE
-    stored @extschema@.memory_row;
+    stored record;
 BEGIN
     FOREACH stored IN ARRAY chat_memory.append(
         bucket => bucket, chat_id => chat_id, user_id => user_id, messages => messages::pg_catalog.text,
