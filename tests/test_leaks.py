@@ -98,7 +98,7 @@ def send_the_marker(db, errors):
 def test_neither_text_nor_secret_reaches_files_wal_dumps_backups_logs_or_statistics(
     clusters, has_pgvector
 ):
-    cluster = clusters(shared_preload_libraries="pg_stat_statements")
+    cluster = clusters(shared_preload_libraries="pg_stat_statements", wal_keep_size="1GB")
     cluster.set_up()
     db, errors = Database(cluster), []
     db("CREATE EXTENSION pg_stat_statements; SET pg_stat_statements.track = 'all'")
