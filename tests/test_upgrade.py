@@ -155,6 +155,23 @@ def test_a_bucket_with_facts_differs_only_in_keeping_its_vector_column(site):
         assert db.column("SELECT fact FROM memory_recall('b', 'u', '{1, 2}')") == ["walks", "tea"]
 
 
+def test_an_upgraded_view_reads_by_the_page_and_keeps_what_an_operator_added(site):
+    db = site.released()
+    fill(db)
+    db("""SELECT memory_create_view('Open-1', '"My view"', 'langchain');
+          SELECT memory_insert('Open-1', chat, 'u', chat)
+          FROM unnest('{shown,hidden}'::text[]) AS chat""")
+    query = db.value("""SELECT rtrim(pg_get_viewdef('"My view"'), ';')""")
+    db(f"""CREATE OR REPLACE VIEW "My view" WITH (security_invoker, security_barrier) AS
+           {query} WHERE chat_id <> 'hidden'""")
+    options = "SELECT reloptions FROM pg_class WHERE relname = 'My view'"
+    before = db.value(options), db.connect("reader")('TABLE "My view"')
+    assert [row[1] for row in before[1]] == ["shown"]
+    site.upgrade(db)
+    assert (db.value(options), db.connect("reader")('TABLE "My view"')) == before
+    assert "view_row(" in db.value("""SELECT pg_get_viewdef('"My view"')""")
+
+
 def test_what_users_added_survives_the_upgrade_and_a_restore_after_it(site):
     db = site.released()
     fill(db)
@@ -194,7 +211,8 @@ def test_what_users_added_survives_the_upgrade_and_a_restore_after_it(site):
                   FROM pg_class) AS objects (name, acl), aclexplode(acl)
             WHERE name = ANY (%s) AND grantee <> 'pg_monitor'::regrole"""
         policies = "SELECT * FROM pg_policies WHERE tablename = ANY (%s) ORDER BY policyname"
-        views = "SELECT viewname, definition FROM pg_views WHERE viewname = ANY (%s)"
+        views = """SELECT viewname, definition FROM pg_views
+                   WHERE viewname = ANY (%s) AND viewname <> 'n8n'"""
         reader, writer, stranger = map(db.connect, ("reader", "writer", "stranger"))
         stranger.fails("42501", "SELECT memory_fetch('b', 'c')")
         writer.fails("42501", "SELECT memory_pop('b', 'c')")

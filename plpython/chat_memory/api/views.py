@@ -66,13 +66,10 @@ def _create(bucket: Bucket, view: str, shape: str, pattern: str | None, exists: 
     uuids = _matches_uuids(view) if exists else shape == "langchain"
     # A cast to uuid would lose the index. json, unlike jsonb, holds \u0000.
     session = "chat_id::chat_memory.session_id" if uuids else "chat_id"
+    message = schema.view_message(name, literal(shape), "chat_id", "id")
     db.execute(
         f"""CREATE OR REPLACE VIEW {view} WITH (security_invoker) AS
-            SELECT id, {session} AS session_id,
-                   chat_memory.view_row(
-                       (SELECT chat_memory.view_reading({name}, {literal(shape)}) LIMIT 1),
-                       statement_timestamp(), current_user, chat_id, id) AS message,
-                   created_at
+            SELECT id, {session} AS session_id, {message} AS message, created_at
             FROM {bucket.table()}"""
     )
     options = name if pattern is None else f"{name}, {literal(pattern)}"

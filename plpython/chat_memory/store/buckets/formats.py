@@ -1,5 +1,7 @@
 """Raising a bucket to the newest format. Run this as the extension's owner."""
 
+import re
+
 from chat_memory.core import limits
 from chat_memory.core.buckets.tables import FACTS, FORMAT, LIST_INDEX, MESSAGES, TABLES
 from chat_memory.store import db
@@ -8,6 +10,8 @@ from chat_memory.store.buckets.bucket import Bucket
 
 # Building the index holds up writers, for about a second at this size.
 _INDEXED_AT_ONCE = 128 * limits.MIB
+# How a view of 0.1.0 reads a row: by bucket, layout, chat id, time and id.
+_ROW_BY_ROW = r"chat_memory\.view_message\(([^,]+), ([^,]+), ([^,]+), [^,]+, ([^,)]+)\)"
 
 
 def upgrade(old: Bucket) -> Bucket:
@@ -33,10 +37,25 @@ def upgrade(old: Bucket) -> Bucket:
     elif steps := index_steps(bucket):
         db.warning(f'Bucket "{bucket.name}" is large, so build its new index yourself: {steps}')
     schema.set_mode(bucket, bucket.encryption)
+    for view in schema.views(bucket):
+        _read_by_the_page(view)
     db.change(
         "UPDATE chat_memory.buckets SET format = $2::int4 WHERE bucket = $1", bucket.name, FORMAT
     )
     return bucket
+
+
+def _read_by_the_page(view: str) -> None:
+    """Only that call changes, since an operator may have added conditions, columns or options."""
+    (now,) = db.query(
+        """SELECT pg_get_viewdef(oid) AS query,
+                  'WITH (' || array_to_string(reloptions, ', ') || ')' AS options
+           FROM pg_class WHERE oid = $1::regclass""",
+        view,
+    )
+    query = re.sub(_ROW_BY_ROW, lambda call: schema.view_message(*call.groups()), now["query"])
+    if query != now["query"]:
+        db.execute(f"CREATE OR REPLACE VIEW {view} {now['options'] or ''} AS {query}")
 
 
 def index_steps(bucket: Bucket) -> str | None:

@@ -152,6 +152,13 @@ def views(bucket: Bucket) -> list[str]:
     return [row["name"] for row in rows]
 
 
+def view_message(bucket: str, layout: str, chat_id: str, row_id: str) -> str:
+    """A view's column `message`. Each argument is an expression in SQL."""
+    reading = f"(SELECT chat_memory.view_reading({bucket}, {layout}) LIMIT 1)"
+    asker = "statement_timestamp(), current_user"
+    return f"chat_memory.view_row({reading}, {asker}, {chat_id}, {row_id})"
+
+
 def mend_access(bucket: Bucket) -> None:
     """After a restore without privileges, close the gates and open the views again."""
     if privileges.is_lost(bucket):
