@@ -126,7 +126,9 @@ def test_neither_text_nor_secret_reaches_files_wal_dumps_backups_logs_or_statist
     assert codes >= {"CM001", "CM002", "CM003", "22023", "42P01", "42501", "54000"}
     assert "38000" not in codes
 
-    db("CREATE TABLE control AS SELECT 'plain' || 'control' AS visible; ANALYZE; CHECKPOINT")
+    # Several rows, since the header of a WAL page may fall in the middle of one.
+    db("""CREATE TABLE control AS SELECT 'plain' || 'control' AS visible FROM generate_series(1, 3);
+          ANALYZE; CHECKPOINT""")
     cluster.run("pg_dump", "-f", "dump.sql")
     cluster.run("pg_basebackup", "-D", "backup", "--no-sync", "--checkpoint=fast")
     places = {
